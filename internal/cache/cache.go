@@ -1,0 +1,158 @@
+// Package cache keeps immutable things in memory, within a bound in bytes.
+//
+// It has two pools. Get serves the small things that planning needs: manifests, footers and deletes. They are always
+// kept, at the expense of older ones. Decoded columns have the rest of the room, and once that is full a newcomer has to
+// earn its place (see Admits), so that a scan larger than the cache leaves it as it was.
+//
+// A key must hold all that its value depends on, and keys of different Go types never meet. Values are shared between
+// goroutines and must not be changed.
+package cache
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// minMetadataBytes is the room for metadata in a cache that keeps few columns or none.
+	minMetadataBytes = 128 << 20
+	// entryBytes is what an entry costs beside its value: the key, the map's node and the bookkeeping.
+	entryBytes = 256
+)
+
+// Cache is safe for concurrent use, and a hit takes no lock. A nil *Cache keeps nothing.
+type Cache struct {
+	entries sync.Map     // key to *entry
+	clock   atomic.Int64 // advances on misses only, so that hits do not contend
+	seed    maphash.Seed
+
+	columnBytes, totalBytes int64
+
+	mu                sync.Mutex
+	loading           map[any]*flight
+	metadata, columns pool
+	ghosts            []ghost
+}
+
+// flight is a load under way.
+type flight struct {
+	done  chan struct{}
+	value any
+	err   error
+	retry bool // the loader was cancelled or panicked, which says nothing about the key
+}
+
+// New returns a cache of about columnBytes in all. With 0 it keeps no decoded columns, but still a modest amount of
+// metadata.
+func New(columnBytes int64) *Cache {
+	return &Cache{
+		seed:        maphash.MakeSeed(),
+		columnBytes: max(columnBytes, 0),
+		totalBytes:  max(columnBytes, minMetadataBytes),
+		loading:     map[any]*flight{},
+	}
+}
+
+// Get returns the value under key, loading it if need be. load returns the value and its size in memory. It runs once
+// however many callers want the key; its error is not kept, and one caller's cancellation does not fail another.
+func Get[K comparable, V any](ctx context.Context, c *Cache, key K, load func(context.Context) (V, int64, error)) (V, error) {
+	return get(ctx, c, key, false, load)
+}
+
+// GetColumn is Get for decoded column data. Ask Admits first.
+func GetColumn[K comparable, V any](ctx context.Context, c *Cache, key K, load func(context.Context) (V, int64, error)) (V, error) {
+	return get(ctx, c, key, true, load)
+}
+
+// Find returns the value under key if it is there.
+func Find[V any, K comparable](c *Cache, key K) (v V, ok bool) {
+	if c == nil {
+		return v, false
+	}
+	found, ok := c.entries.Load(key)
+	if !ok {
+		return v, false
+	}
+	e := found.(*entry)
+	e.touch(c.clock.Load())
+	v, _ = e.value.(V) // a nil interface value stays nil
+	return v, true
+}
+
+// KeepsColumns reports whether the cache has any room for decoded columns.
+func (c *Cache) KeepsColumns() bool { return c != nil && c.columnBytes > 0 }
+
+// Bytes is the size of all that the cache holds.
+func (c *Cache) Bytes() int64 {
+	if c == nil {
+		return 0
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.metadata.bytes + c.columns.bytes
+}
+
+func get[K comparable, V any](ctx context.Context, c *Cache, key K, column bool, load func(context.Context) (V, int64, error)) (V, error) {
+	if c == nil {
+		v, _, err := load(ctx)
+		return v, err
+	}
+	for {
+		if v, ok := Find[V](c, key); ok {
+			return v, nil
+		}
+		f, first := c.join(key)
+		switch {
+		case f == nil:
+			continue
+		case first:
+			return lead(ctx, c, key, column, f, load)
+		}
+		select {
+		case <-ctx.Done():
+			var none V
+			return none, ctx.Err()
+		case <-f.done:
+		}
+		if !f.retry {
+			v, _ := f.value.(V)
+			return v, f.err
+		}
+	}
+}
+
+// join returns the flight for key and whether the caller must run it, or nil if the value has just arrived.
+func (c *Cache) join(key any) (f *flight, first bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, ok := c.entries.Load(key); ok {
+		return nil, false
+	}
+	if f := c.loading[key]; f != nil {
+		return f, false
+	}
+	f = &flight{done: make(chan struct{}), retry: true}
+	c.loading[key] = f
+	return f, true
+}
+
+// lead runs the load on the caller's goroutine, so that nothing outlives the call.
+func lead[V any](ctx context.Context, c *Cache, key any, column bool, f *flight, load func(context.Context) (V, int64, error)) (V, error) {
+	var bytes int64
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.loading, key)
+		if !f.retry && f.err == nil {
+			c.insert(&entry{key: key, value: f.value, bytes: max(bytes, 0) + entryBytes}, column)
+		}
+		close(f.done)
+	}()
+	v, bytes, err := load(ctx)
+	f.value, f.err = v, err
+	f.retry = err != nil && (ctx.Err() != nil || errors.Is(err, context.Canceled))
+	return v, err
+}

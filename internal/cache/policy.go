@@ -1,0 +1,122 @@
+package cache
+
+import (
+	"hash/maphash"
+	"sync/atomic"
+)
+
+const (
+	sampleSize = 16      // entries compared to choose a victim
+	ghostCount = 1 << 16 // refused keys that are remembered
+)
+
+type entry struct {
+	key, value any
+	bytes      int64
+	used       atomic.Int64 // the clock at its last use
+	reused     atomic.Bool
+}
+
+// touch writes only what has changed: readers on other cores then keep their copy of the entry.
+func (e *entry) touch(now int64) {
+	if e.used.Load() != now {
+		e.used.Store(now)
+	}
+	if !e.reused.Load() {
+		e.reused.Store(true)
+	}
+}
+
+// ghost records when a column that the cache refused was last wanted.
+type ghost struct {
+	hash uint64
+	seen int64
+}
+
+// pool is a set of entries that compete for room.
+type pool struct {
+	entries []*entry
+	bytes   int64
+	hand    int // where the next sample starts
+}
+
+// victim returns the index of the least recently used entry of a sample. Where the sample has several that were never
+// used again it is the oldest of those, so that a stream of things used once mostly displaces its own kind.
+func (p *pool) victim() int {
+	oldest, oldestOnce, once := -1, -1, 0
+	older := func(i, than int) bool { return than < 0 || p.entries[i].used.Load() < p.entries[than].used.Load() }
+	stride := max(len(p.entries)/sampleSize, 1)
+	for n := range min(sampleSize, len(p.entries)) {
+		i := (p.hand + n*stride) % len(p.entries)
+		if older(i, oldest) {
+			oldest = i
+		}
+		if !p.entries[i].reused.Load() {
+			once++
+			if older(i, oldestOnce) {
+				oldestOnce = i
+			}
+		}
+	}
+	if once > sampleSize/8 {
+		return oldestOnce
+	}
+	return oldest
+}
+
+// Admits reports whether a decoded column of about that size is worth keeping, so that the caller can spare itself the
+// work of compacting one that is not. While there is room the answer is yes. After that it is yes only for a key that was
+// wanted before, and more lately than the entry that it would displace. A scan that runs once therefore evicts nothing,
+// and one that is repeated but does not fit keeps a stable part of itself.
+func Admits[K comparable](c *Cache, key K, bytes int64) bool {
+	if !c.KeepsColumns() {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	room := c.columnRoom()
+	if c.columns.bytes+bytes+entryBytes <= room {
+		return true
+	}
+	if bytes+entryBytes > room {
+		return false
+	}
+	if c.ghosts == nil {
+		c.ghosts = make([]ghost, ghostCount)
+	}
+	hash := maphash.Comparable(c.seed, key)
+	g := &c.ghosts[hash%ghostCount]
+	before := *g
+	*g = ghost{hash: hash, seen: c.clock.Add(1)}
+	c.columns.hand++
+	return before.hash == hash && c.columns.entries[c.columns.victim()].used.Load() < before.seen
+}
+
+func (c *Cache) columnRoom() int64 { return min(c.columnBytes, c.totalBytes-c.metadata.bytes) }
+
+func (c *Cache) insert(e *entry, column bool) {
+	p, room := &c.metadata, max(minMetadataBytes, c.totalBytes/2)
+	if column {
+		p, room = &c.columns, c.columnRoom()
+	}
+	if e.bytes > room {
+		return
+	}
+	c.shrink(p, room-e.bytes)
+	e.used.Store(c.clock.Add(1))
+	p.entries = append(p.entries, e)
+	p.bytes += e.bytes
+	c.entries.Store(e.key, e)
+	c.shrink(&c.columns, c.columnRoom())
+}
+
+func (c *Cache) shrink(p *pool, bytes int64) {
+	for p.bytes > bytes {
+		i, last := p.victim(), len(p.entries)-1
+		c.entries.Delete(p.entries[i].key)
+		p.bytes -= p.entries[i].bytes
+		p.entries[i], p.entries[last] = p.entries[last], nil
+		p.entries = p.entries[:last]
+		p.hand++
+	}
+}
