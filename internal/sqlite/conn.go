@@ -1,0 +1,195 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+)
+
+// Limits of the library.
+const (
+	MaxColumns    = lib.SQLITE_MAX_COLUMN
+	MaxParameters = lib.SQLITE_MAX_VARIABLE_NUMBER
+)
+
+// ErrFilesOff reports a statement that would open a file on a connection that may not.
+var ErrFilesOff = errors.New("this statement opens a local file: add files=on to the DSN to allow that")
+
+// Error is a failure that SQLite itself reports.
+type Error struct {
+	Code    int // the primary result code
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Conn is a connection to SQLite.
+type Conn struct {
+	tls     *libc.TLS
+	db      uintptr
+	id      uintptr
+	scratch scratch
+	// ctx and done belong to the call in progress. Cancellation is polled for each statement apart,
+	// since sqlite3_interrupt would stop every statement that is open on the connection.
+	ctx  context.Context
+	done <-chan struct{}
+	// failure is the first error that a callback gave during the call in progress.
+	failure error
+	call    Call
+}
+
+var conns handles[Conn]
+
+// pollEvery is how many of SQLite's instructions run between looks at the context.
+const pollEvery = 2000
+
+var initialize = sync.OnceValue(func() error {
+	lib.PatchIssue199() // the page size on linux/arm64
+	tls := libc.NewTLS()
+	defer tls.Close()
+	if rc := lib.Xsqlite3_initialize(tls); rc != lib.SQLITE_OK {
+		return codeError(tls, rc)
+	}
+	return nil
+})
+
+// Open returns a connection to an empty database in memory, whose sorts and temporary tables spill to disk.
+// Double-quoted words are always names and LIKE minds case. Unless files is set, no statement can open a file.
+func Open(files bool) (*Conn, error) {
+	if err := initialize(); err != nil {
+		return nil, err
+	}
+	c := &Conn{tls: libc.NewTLS()}
+	c.id = conns.add(c)
+	if err := c.open(files); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Conn) open(files bool) error {
+	name, err := hold(c.tls, &c.scratch, ":memory:")
+	if err != nil {
+		return err
+	}
+	const frame = 16 // two variadic arguments
+	out := c.tls.Alloc(frame)
+	defer c.tls.Free(frame)
+	// Without OPEN_CREATE, attaching a misspelt path fails instead of leaving an empty database there.
+	rc := lib.Xsqlite3_open_v2(c.tls, name, out, lib.SQLITE_OPEN_READWRITE|lib.SQLITE_OPEN_NOMUTEX|lib.SQLITE_OPEN_URI, 0)
+	c.db = *at[uintptr](out)
+	if rc != lib.SQLITE_OK {
+		return codeError(c.tls, rc)
+	}
+	for _, option := range [][2]int32{
+		{lib.SQLITE_DBCONFIG_DQS_DML, 0},
+		{lib.SQLITE_DBCONFIG_DQS_DDL, 0},
+		{lib.SQLITE_DBCONFIG_DEFENSIVE, 1},
+	} {
+		if rc := lib.Xsqlite3_db_config(c.tls, c.db, option[0], libc.VaList(out, option[1], uintptr(0))); rc != lib.SQLITE_OK {
+			return codeError(c.tls, rc)
+		}
+	}
+	lib.Xsqlite3_busy_timeout(c.tls, c.db, 5000)
+	lib.Xsqlite3_progress_handler(c.tls, c.db, pollEvery, callback(poll), c.id)
+	if !files {
+		lib.Xsqlite3_set_authorizer(c.tls, c.db, callback(refuseFiles), c.id)
+	}
+	// The cache size is also how much a sort keeps in memory before it spills.
+	for _, pragma := range []string{"PRAGMA case_sensitive_like = ON", "PRAGMA cache_size = -65536"} {
+		if err := c.Exec(context.Background(), pragma); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close releases the connection. Its statements must have been closed.
+func (c *Conn) Close() {
+	if c.tls == nil {
+		return
+	}
+	lib.Xsqlite3_close_v2(c.tls, c.db)
+	c.scratch.free(c.tls)
+	c.tls.Close()
+	conns.take(c.id)
+	c.tls, c.db = nil, 0
+}
+
+// Exec runs one statement to its end. Arguments are as for Stmt.Bind.
+func (c *Conn) Exec(ctx context.Context, sql string, args ...any) error {
+	s, err := c.Prepare(ctx, sql)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if err := s.Bind(args...); err != nil {
+		return err
+	}
+	for {
+		if more, err := s.Step(); !more {
+			return err
+		}
+	}
+}
+
+// Interrupted reports whether sqlite3_interrupt was called on the connection, as the stock driver does when
+// a context ends. Any goroutine may call it while the connection is open.
+func (c *Conn) Interrupted() bool { return lib.Xsqlite3_is_interrupted(nil, c.db) != 0 }
+
+func poll(_ *libc.TLS, id uintptr) int32 {
+	c := conns.get(id)
+	select {
+	case <-c.done:
+		c.fail(c.ctx.Err())
+		return 1
+	default:
+		return 0
+	}
+}
+
+// refuseFiles denies ATTACH, and so VACUUM INTO, which attaches its target.
+func refuseFiles(_ *libc.TLS, id uintptr, action int32, _, _, _, _ uintptr) int32 {
+	if action != lib.SQLITE_ATTACH {
+		return lib.SQLITE_OK
+	}
+	conns.get(id).fail(ErrFilesOff)
+	return lib.SQLITE_DENY
+}
+
+func (c *Conn) fail(err error) {
+	if c.failure == nil {
+		c.failure = err
+	}
+}
+
+// check turns a result code into an error, preferring the one that a callback gave.
+func (c *Conn) check(rc int32) error {
+	failure := c.failure
+	c.failure = nil
+	switch {
+	case failure != nil:
+		return failure
+	case rc == lib.SQLITE_OK, rc == lib.SQLITE_ROW, rc == lib.SQLITE_DONE:
+		return nil
+	}
+	return &Error{Code: int(rc & 0xff), Message: libc.GoString(lib.Xsqlite3_errmsg(c.tls, c.db))}
+}
+
+func codeError(tls *libc.TLS, rc int32) error {
+	return &Error{Code: int(rc & 0xff), Message: libc.GoString(lib.Xsqlite3_errstr(tls, rc))}
+}
+
+// panicError describes a recovered panic. No panic may unwind through the library, which would leave the
+// connection half-way through an instruction.
+func panicError(r any) error {
+	if err, ok := r.(error); ok {
+		return fmt.Errorf("internal error: %w", err)
+	}
+	return fmt.Errorf("internal error: %v", r)
+}
