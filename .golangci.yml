@@ -1,0 +1,10 @@
+version: "2"
+run:
+  build-tags: [peers]
+linters:
+  default: standard
+  enable: [errorlint, misspell, unconvert]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,179 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// Local is the machine's file system. It takes plain paths and file: paths.
+type Local struct{}
+
+// IsRemote reports whether path has a scheme other than file.
+func IsRemote(path string) bool {
+	scheme, _, ok := strings.Cut(path, "://")
+	return ok && scheme != "file" && !strings.ContainsAny(scheme, `/\`)
+}
+
+func localPath(ctx context.Context, path string) (string, error) {
+	if IsRemote(path) {
+		return "", fmt.Errorf("%s is not a local file", path)
+	}
+	if rest, ok := strings.CutPrefix(path, "file:"); ok {
+		path = strings.TrimPrefix(rest, "//")
+		if path != "" && filepath.VolumeName(path[1:]) != "" {
+			path = path[1:]
+		}
+	}
+	return path, ctx.Err()
+}
+
+func open(ctx context.Context, path string) (*os.File, error) {
+	path, err := localPath(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+// ReadFile implements [Store].
+func (Local) ReadFile(ctx context.Context, path string) ([]byte, error) {
+	path, err := localPath(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
+// ReadTail implements [Store].
+func (Local) ReadTail(ctx context.Context, path string, n int64) ([]byte, int64, error) {
+	f, err := open(ctx, path)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	tail := make([]byte, min(n, info.Size()))
+	return tail, info.Size(), readFull(f, tail, info.Size()-int64(len(tail)))
+}
+
+// ReadAt implements [Store].
+func (Local) ReadAt(ctx context.Context, path string, p []byte, offset int64) error {
+	f, err := open(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return readFull(f, p, offset)
+}
+
+// readFull never returns io.EOF, which callers up the stack would take for the end of a result.
+func readFull(f *os.File, p []byte, offset int64) error {
+	_, err := f.ReadAt(p, offset)
+	if errors.Is(err, io.EOF) {
+		return &fs.PathError{Op: "read", Path: f.Name(), Err: io.ErrUnexpectedEOF}
+	}
+	return err
+}
+
+// Create implements [Store].
+func (Local) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+	path, err := localPath(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := makeFolder(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return durableFile{f}, nil
+}
+
+type durableFile struct{ *os.File }
+
+func (f durableFile) Close() error {
+	return errors.Join(f.Sync(), f.File.Close(), syncFolder(filepath.Dir(f.Name())))
+}
+
+// makeFolder is os.MkdirAll, with each new entry made durable.
+func makeFolder(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+		return err
+	}
+	if err := makeFolder(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncFolder(filepath.Dir(dir))
+}
+
+func syncFolder(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // a folder cannot be flushed there
+	}
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// Delete implements [Store].
+func (Local) Delete(ctx context.Context, path string) error {
+	path, err := localPath(ctx, path)
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// List implements [Store]. Paths are spelled as folder is, and links are not followed.
+func (Local) List(ctx context.Context, folder string) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		root, err := localPath(ctx, folder)
+		if err == nil {
+			err = fs.WalkDir(os.DirFS(root), ".", func(path string, d fs.DirEntry, err error) error {
+				if err != nil || !d.Type().IsRegular() {
+					return ignoreMissing(err)
+				}
+				info, err := d.Info()
+				if err != nil {
+					return ignoreMissing(err)
+				}
+				if !yield(Entry{strings.TrimSuffix(folder, "/") + "/" + path, info.Size(), info.ModTime()}, nil) {
+					return fs.SkipAll
+				}
+				return ctx.Err()
+			})
+		}
+		if err != nil {
+			yield(Entry{}, err)
+		}
+	}
+}
+
+// ignoreMissing lets a listing pass over what another process has just deleted.
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
