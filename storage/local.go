@@ -7,10 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 )
 
 // Local is the machine's file system. It takes plain paths and file: paths.
@@ -22,54 +24,70 @@ func IsRemote(path string) bool {
 	return ok && scheme != "file" && !strings.ContainsAny(scheme, `/\`)
 }
 
+// LocalPath returns a local path without its file: scheme, if it has one.
+func LocalPath(path string) string {
+	rest, ok := strings.CutPrefix(path, "file:")
+	if !ok {
+		return path
+	}
+	if strings.HasPrefix(rest, "//localhost/") {
+		rest = rest[len("//localhost"):]
+	}
+	path = strings.TrimPrefix(rest, "//")
+	if path != "" && filepath.VolumeName(path[1:]) != "" {
+		path = path[1:]
+	}
+	return path
+}
+
 func localPath(ctx context.Context, path string) (string, error) {
 	if IsRemote(path) {
 		return "", fmt.Errorf("%s is not a local file", path)
 	}
-	if rest, ok := strings.CutPrefix(path, "file:"); ok {
-		path = strings.TrimPrefix(rest, "//")
-		if path != "" && filepath.VolumeName(path[1:]) != "" {
-			path = path[1:]
-		}
-	}
-	return path, ctx.Err()
+	return LocalPath(path), ctx.Err()
 }
 
-func open(ctx context.Context, path string) (*os.File, error) {
-	path, err := localPath(ctx, path)
-	if err != nil {
-		return nil, err
+// open refuses pipes and devices, on which a read may never end.
+func open(ctx context.Context, path string) (f *os.File, size int64, err error) {
+	if path, err = localPath(ctx, path); err != nil {
+		return nil, 0, err
 	}
-	return os.Open(path)
+	if f, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0); err != nil {
+		return nil, 0, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", path)
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, f.Close())
+	}
+	return f, info.Size(), nil
 }
 
 // ReadFile implements [Store].
-func (Local) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	path, err := localPath(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	return os.ReadFile(path)
+func (l Local) ReadFile(ctx context.Context, path string) ([]byte, error) {
+	data, _, err := l.ReadTail(ctx, path, math.MaxInt64)
+	return data, err
 }
 
 // ReadTail implements [Store].
 func (Local) ReadTail(ctx context.Context, path string, n int64) ([]byte, int64, error) {
-	f, err := open(ctx, path)
+	f, size, err := open(ctx, path)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, 0, err
+	if n = min(max(n, 0), size); n > MaxRead {
+		return nil, 0, fmt.Errorf("%s is over %d GiB, too large to read whole", path, MaxRead>>30)
 	}
-	tail := make([]byte, min(n, info.Size()))
-	return tail, info.Size(), readFull(f, tail, info.Size()-int64(len(tail)))
+	tail := make([]byte, n)
+	return tail, size, readFull(f, tail, size-n)
 }
 
 // ReadAt implements [Store].
 func (Local) ReadAt(ctx context.Context, path string, p []byte, offset int64) error {
-	f, err := open(ctx, path)
+	f, _, err := open(ctx, path)
 	if err != nil {
 		return err
 	}

@@ -32,3 +32,6 @@ type Entry struct {
 	Size     int64
 	Modified time.Time
 }
+
+// MaxRead is the most bytes that ReadFile and ReadTail return; beyond it they fail.
+const MaxRead = 4 << 30

@@ -1,0 +1,47 @@
+package metastore
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/fault"
+)
+
+func tableError(kind error, name Name, format string, args ...any) *icelite.Error {
+	err := fault.New(kind, "table %s "+format, append([]any{name}, args...)...)
+	err.Table = name.String()
+	return err
+}
+
+func noTable(name Name) *icelite.Error {
+	return tableError(icelite.ErrTableNotFound, name, "not found: SHOW TABLES lists what there is")
+}
+
+func tableExists(name Name) error {
+	return tableError(icelite.ErrAlreadyExists, name, "already exists")
+}
+
+func noNamespace(namespace []string) *icelite.Error {
+	return fault.New(icelite.ErrNamespaceNotFound, "namespace %s not found: SHOW NAMESPACES lists what there is", dotted(namespace))
+}
+
+func namespaceExists(namespace []string) error {
+	return fault.New(icelite.ErrAlreadyExists, "namespace %s already exists", dotted(namespace))
+}
+
+// cannotOpen reports a location in a DSN that leads nowhere.
+func cannotOpen(path string, cause error) error {
+	switch {
+	case errors.Is(cause, icelite.ErrDenied):
+	case errors.Is(cause, fs.ErrNotExist):
+		return &icelite.Error{Kind: icelite.ErrTableNotFound, File: path, Message: "found no table or warehouse at " + path, Err: cause}
+	case errors.Is(cause, fs.ErrPermission):
+		return &icelite.Error{Kind: icelite.ErrDenied, File: path, Message: "storage denied reading the metadata in " + path, Err: cause}
+	}
+	return cause
+}
+
+func missing(err error) bool {
+	return errors.Is(err, icelite.ErrTableNotFound) || errors.Is(err, icelite.ErrNamespaceNotFound)
+}
