@@ -1,0 +1,98 @@
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.function.Function;
+import org.apache.avro.generic.GenericRecord;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+
+/** Tables that no reader can read whole. Each has one fault, and any rows would be a wrong answer. */
+final class RefusalCases {
+  private RefusalCases() {}
+
+  /** A sound table with two data files, each under its own manifest. */
+  private record Sound(Fixture t, DataFile file) {
+    static Sound named(String name, int version) throws IOException {
+      Fixture t = new Fixture(name, version, FormatCases.PLAIN);
+      t.append("[1,'a']");
+      return new Sound(t, t.append("[2,'b'],[3,'c']")[0]);
+    }
+  }
+
+  static void build() throws IOException {
+    metadata();
+    files();
+    deletes();
+  }
+
+  private static void metadata() throws IOException {
+    Fixture t = Sound.named("future-version", 2).t();
+    t.editMetadata(root -> root.put("format-version", 99));
+    t.test("refuse/future-version", "refuse.unsupported", "The format version is higher than any that exists").spec("table-metadata-fields").refuse();
+
+    t = Sound.named("future-type", 2).t();
+    t.editMetadata(root -> ((ObjectNode) root.at("/schemas/0/fields/1")).put("type", "quaternion"));
+    t.test("refuse/future-type", "refuse.unsupported", "A column has a type that the spec does not define").spec("primitive-types").refuse();
+
+    t = Sound.named("future-file-format", 2).t();
+    t.store.editAvroRecords(t.manifest(), entry -> ((GenericRecord) entry.get("data_file")).put("file_format", "FUTURE"));
+    t.test("refuse/future-file-format", "refuse.unsupported", "A data file has a format that the spec does not define").spec("data-file-fields").refuse();
+
+    t = Sound.named("lost-snapshot", 2).t();
+    t.editMetadata(root -> ((ObjectNode) root.put("current-snapshot-id", 12345).at("/refs/main")).put("snapshot-id", 12345));
+    t.test("refuse/lost-current-snapshot", "refuse.damaged", "The current snapshot is not among the snapshots").spec("table-metadata-fields").refuse();
+
+    t = Sound.named("lost-schema", 2).t();
+    t.editMetadata(root -> root.put("current-schema-id", 7));
+    t.test("refuse/lost-current-schema", "refuse.damaged", "The current schema is not among the schemas").spec("table-metadata-fields").refuse();
+
+    t = Sound.named("lost-required", 2).t();
+    t.table.updateSchema().allowIncompatibleChanges().addRequiredColumn("needed", Values.type("int")).commit();
+    t.test("refuse/required-without-value", "refuse.damaged", "A required column is in no file and has no default").java().refuse();
+  }
+
+  private static void damage(String name, String what, Function<Sound, String> which) throws IOException {
+    Sound missing = Sound.named("missing-" + name, 2);
+    missing.t().seal();
+    missing.t().store.deleteFile(which.apply(missing));
+    missing.t().test("refuse/missing-" + name, "refuse.damaged", what + " is missing").spec("scan-planning").refuse();
+
+    Sound cut = Sound.named("cut-" + name, 2);
+    cut.t().seal();
+    String location = which.apply(cut);
+    byte[] bytes = cut.t().store.read(location);
+    cut.t().store.write(location, Arrays.copyOf(bytes, bytes.length - 40));
+    cut.t().test("refuse/cut-" + name, "refuse.damaged", what + " has lost its last bytes").spec("scan-planning").refuse();
+  }
+
+  private static void files() throws IOException {
+    damage("data-file", "One of two data files", sound -> sound.file().location());
+    damage("manifest", "One of two manifests", sound -> sound.t().manifest());
+    damage("manifest-list", "The manifest list", sound -> sound.t().head().manifestListLocation());
+  }
+
+  private static void deletes() throws IOException {
+    for (String kind : new String[] {"position-deletes", "equality-deletes", "vector"}) {
+      Sound sound = Sound.named("missing-" + kind, kind.equals("vector") ? 3 : 2);
+      Fixture t = sound.t();
+      DeleteFile deletes =
+          switch (kind) {
+            case "vector" -> t.vectors(Fixture.at(sound.file(), 0))[0];
+            case "position-deletes" -> t.positions(Fixture.at(sound.file(), 0));
+            default -> t.equality("id", "[2]");
+          };
+      t.commit(deletes);
+      t.store.deleteFile(deletes.location());
+      t.test("refuse/missing-" + kind, "refuse.damaged", "A delete file is missing, so its rows would come back").spec("scan-planning").refuse();
+    }
+
+    Sound sound = Sound.named("vector-checksum", 3);
+    Fixture t = sound.t();
+    DeleteFile vector = t.vectors(Fixture.at(sound.file(), 0))[0];
+    t.commit(vector);
+    byte[] bytes = t.store.read(vector.location());
+    bytes[(int) (vector.contentOffset() + vector.contentSizeInBytes()) - 6] ^= 1; // the only position, just before the checksum
+    t.store.write(vector.location(), bytes);
+    t.test("refuse/vector-checksum", "refuse.damaged", "A flipped bit makes a deletion vector name another row, and its checksum shows it").java().refuse();
+  }
+}
