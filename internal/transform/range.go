@@ -43,9 +43,8 @@ func (t Transform) lastTruncatedTo(source types.Type, low, high types.Value) typ
 	case !high.Valid:
 	case source.Class() == types.Strings:
 		if low == high && len(high.Bytes) < t.N && utf8.ValidString(high.Bytes) {
-			return high
+			return high // too short to have been cut
 		}
-		// Shorter values from low on are prefixes of none but themselves, so the last prefix bounds them all.
 		return AfterPrefix(high.Bytes)
 	case source.Class() == types.Wides:
 		high.Wide, high.Valid = high.Wide.Add(types.Widen(spread))
