@@ -42,43 +42,69 @@ func (r *result[R]) run(step func() (R, error)) {
 	r.value, r.err = step()
 }
 
+// queue is the steps that run on goroutines, oldest first.
+type queue[R any] struct {
+	ctx     context.Context // nil until the first step
+	cancel  context.CancelFunc
+	results []*result[R]
+}
+
+func (q *queue[R]) start(ctx context.Context, step func(context.Context) (R, error)) {
+	if q.ctx == nil {
+		q.ctx, q.cancel = context.WithCancel(ctx)
+	}
+	r, ctx := &result[R]{done: make(chan struct{})}, q.ctx
+	q.results = append(q.results, r)
+	go func() {
+		defer close(r.done)
+		r.run(func() (R, error) { return step(ctx) })
+	}()
+}
+
+// drain yields results until at most keep are left, and reports whether to go on.
+func (q *queue[R]) drain(keep int, yield func(R, error) bool) bool {
+	for len(q.results) > keep {
+		r := q.results[0]
+		<-r.done
+		q.results[0], q.results = nil, q.results[1:]
+		if !yield(r.value, r.err) || r.err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (q *queue[R]) close() {
+	if q.cancel != nil {
+		q.cancel()
+	}
+	for _, r := range q.results {
+		<-r.done
+	}
+}
+
 // Map yields step's result for each input, in order, and ends after the first error. No step outlives the iteration.
 func Map[T, R any](ctx context.Context, pace Pace, inputs iter.Seq2[T, error], step func(context.Context, T) (R, error)) iter.Seq2[R, error] {
 	return func(yield func(R, error) bool) {
-		var queue []*result[R]
-		var stepCtx context.Context // made with the first goroutine
-		cancel := func() {}
-		defer func() {
-			cancel()
-			for _, r := range queue {
-				<-r.done
-			}
-		}()
-		// drain yields results until at most keep are left.
-		drain := func(keep int) bool {
-			for len(queue) > keep {
-				r := queue[0]
-				<-r.done
-				queue[0], queue = nil, queue[1:]
-				if !yield(r.value, r.err) || r.err != nil {
-					return false
-				}
-			}
-			return true
-		}
-
+		var q queue[R]
+		defer q.close()
 		concurrent := pace.Remote && pace.Width > 1
 		for input, err := range inputs {
 			if err == nil {
 				err = ctx.Err()
 			}
-			if err != nil {
-				if drain(0) {
+			switch {
+			case err != nil:
+				if q.drain(0, yield) {
 					yield(*new(R), err)
 				}
 				return
-			}
-			if !concurrent {
+			case concurrent:
+				q.start(ctx, func(ctx context.Context) (R, error) { return step(ctx, input) })
+				if !q.drain(pace.Width-1, yield) {
+					return
+				}
+			default:
 				var r result[R]
 				start := time.Now()
 				r.run(func() (R, error) { return step(ctx, input) })
@@ -86,21 +112,8 @@ func Map[T, R any](ctx context.Context, pace Pace, inputs iter.Seq2[T, error], s
 				if !yield(r.value, r.err) || r.err != nil {
 					return
 				}
-				continue
-			}
-			if stepCtx == nil {
-				stepCtx, cancel = context.WithCancel(ctx)
-			}
-			r := &result[R]{done: make(chan struct{})}
-			queue = append(queue, r)
-			go func() {
-				defer close(r.done)
-				r.run(func() (R, error) { return step(stepCtx, input) })
-			}()
-			if !drain(pace.Width - 1) {
-				return
 			}
 		}
-		drain(0)
+		q.drain(0, yield)
 	}
 }
