@@ -52,6 +52,8 @@ type Read struct {
 	// Absent gives, by field id at any depth, the value of a field that the file does not have under that id. Without
 	// an entry the field is found through Mapping, or has its initial default, or is NULL.
 	Absent map[int]types.Value
+	// Strict makes it an error for the file to lack one of Columns that is not in Absent.
+	Strict bool
 	// FirstRowID plus the row's position stands for a missing or NULL types.RowID, and Sequence for types.LastUpdated.
 	FirstRowID, Sequence types.Value
 	// Deleted, if set, has the positions to drop before the filter runs.
