@@ -1,0 +1,94 @@
+// Command icelite runs SQL on Apache Iceberg tables at any snapshot, branch, tag or time, and audits and
+// publishes branches.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/cmd/icelite/internal/output"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	root, started := newRoot(), false
+	noteStart(root, &started)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	report(os.Stderr, "icelite", err)
+	if !started || errors.As(err, new(usageError)) {
+		_, _ = fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return 2
+	}
+	return 1
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "icelite",
+		Short:         "SQL on Apache Iceberg tables, at any snapshot, branch, tag or time",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE:          func(*cobra.Command, []string) error { return usagef("a command is needed, such as: icelite sql DSN") },
+	}
+	root.SetVersionTemplate("icelite {{.Version}}\n")
+	root.AddCommand(versionCommand())
+	return root
+}
+
+// noteStart sets *started once a command's own code runs. Cobra's errors before that are all wrong usage.
+func noteStart(cmd *cobra.Command, started *bool) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			*started = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		noteStart(sub, started)
+	}
+}
+
+// usageError is wrong usage that a command finds itself. It exits with 2.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// report prints an error, whose text may quote a table's values.
+func report(w io.Writer, prefix string, err error) {
+	message := err.Error()
+	if errors.Is(err, context.Canceled) && !errors.Is(err, icelite.ErrCommitUnknown) {
+		message = "interrupted"
+	}
+	_, _ = fmt.Fprintf(w, "%s: %s\n", prefix, output.EscapeLines(message))
+}
+
+// interruptible returns a context that Ctrl-C ends, so that a command can stop cleanly. A second Ctrl-C
+// ends the process.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
