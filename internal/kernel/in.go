@@ -1,0 +1,112 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+
+	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/internal/vector"
+)
+
+// bindIn binds each item as an equality, then gathers the constants into one set.
+func bindIn(_ string, args []*expr.Expr) (*expr.Expr, error) {
+	var (
+		set, list *expr.Expr // for a kernel, and for SQLite
+		terms     []*expr.Expr
+	)
+	for _, item := range args[1:] {
+		e, err := compare(equal, args[0], item)
+		switch {
+		case err != nil:
+			return nil, err
+		case e.IsCall(expr.Eq) && e.Args[1].Value.Valid && (set == nil || expr.Equal(set.Args[0], e.Args[0])):
+			if set == nil {
+				set = &expr.Expr{Op: expr.Call, Name: expr.In, Type: boolean, Args: e.Args[:1:1]}
+			}
+			set.Set = append(set.Set, e.Args[1].Value)
+		case e.Op == expr.Native && e.Args[0] == args[0] && isConst(item):
+			if list == nil {
+				list = native(expr.In, boolean, args[0])
+			}
+			list.Args = append(list.Args, e.Args[1])
+		case len(terms) == 0 || !expr.Equal(terms[len(terms)-1], e):
+			terms = append(terms, e)
+		}
+	}
+	if list != nil {
+		terms = slices.Insert(terms, 0, list)
+	}
+	if set != nil {
+		x := set.Args[0]
+		slices.SortFunc(set.Set, func(a, b types.Value) int { return types.Compare(x.Type, a, b) })
+		set.Set = slices.CompactFunc(set.Set, func(a, b types.Value) bool { return types.Compare(x.Type, a, b) == 0 })
+		if len(set.Set) == 1 {
+			set = call(expr.Eq, boolean, x, expr.Constant(x.Type, set.Set[0]))
+		}
+		// The set already gives what an item that nothing equals would: false, or NULL for NULL.
+		never := unlessNull(x, false)
+		terms = slices.DeleteFunc(terms, func(e *expr.Expr) bool { return expr.Equal(e, never) })
+		terms = slices.Insert(terms, 0, set)
+	}
+	return bindLogic(expr.Or, terms)
+}
+
+func inKernel(c *compiler, e *expr.Expr) node {
+	x := e.Args[0]
+	if len(e.Args) > 1 {
+		bound, err := bindIn(expr.In, e.Args)
+		if err != nil {
+			return c.fail(err)
+		}
+		return c.compile(bound)
+	}
+	switch x.Type.Class() {
+	case types.Ints:
+		if m := inBitmap(e.Set); m != nil {
+			return c.test(m, x)
+		}
+		return c.test(where(inSet(e.Set, func(v types.Value) int64 { return v.Int })), x)
+	case types.Floats:
+		has := inSet(e.Set, func(v types.Value) float64 { return v.Float })
+		hasNaN := slices.ContainsFunc(e.Set, func(v types.Value) bool { return math.IsNaN(v.Float) })
+		return c.test(where(func(f float64) bool { return has(f) || (hasNaN && math.IsNaN(f)) }), x)
+	case types.Wides:
+		return c.test(where(inSet(e.Set, func(v types.Value) types.Int128 { return v.Wide })), x)
+	}
+	return c.test(where(inSet(e.Set, func(v types.Value) string { return v.Bytes })), x)
+}
+
+func inSet[T scalar](set []types.Value, get func(types.Value) T) func(T) bool {
+	members := make(map[T]bool, len(set))
+	for _, v := range set {
+		members[get(v)] = true
+	}
+	return func(x T) bool { return members[x] }
+}
+
+// inBitmap tests a sorted set of integers with a bit for each, or is nil if they lie too far apart.
+func inBitmap(set []types.Value) match {
+	if len(set) == 0 {
+		return nil
+	}
+	low := set[0].Int
+	span := uint64(set[len(set)-1].Int - low)
+	if span/64 > uint64(4*len(set)+256) {
+		return nil
+	}
+	words := make([]uint64, (span+1)/64+1)
+	for _, v := range set {
+		at := uint64(v.Int - low)
+		words[at/64] |= 1 << (at % 64)
+	}
+	return func(in []*vector.Vector, rows, out []int32) []int32 {
+		xs, n := in[0].Ints, 0
+		for _, i := range rows {
+			at := min(uint64(xs[i]-low), span+1)
+			out[n] = i
+			n += int(words[at/64] >> (at % 64) & 1)
+		}
+		return out[:n]
+	}
+}
