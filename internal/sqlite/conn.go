@@ -10,11 +10,8 @@ import (
 	lib "modernc.org/sqlite/lib"
 )
 
-// Limits of the library.
-const (
-	MaxColumns    = lib.SQLITE_MAX_COLUMN
-	MaxParameters = lib.SQLITE_MAX_VARIABLE_NUMBER
-)
+// MaxColumns is the most columns in a table or a result.
+const MaxColumns = lib.SQLITE_MAX_COLUMN
 
 // ErrFilesOff reports a statement that would open a file on a connection that may not.
 var ErrFilesOff = errors.New("this statement opens a local file: add files=on to the DSN to allow that")

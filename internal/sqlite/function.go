@@ -28,7 +28,7 @@ var (
 	aggregators handles[Aggregator]
 )
 
-const functionFlags = lib.SQLITE_UTF8 | lib.SQLITE_DETERMINISTIC | lib.SQLITE_DIRECTONLY
+const functionFlags = lib.SQLITE_UTF8 | lib.SQLITE_DETERMINISTIC
 
 // CreateFunction registers a deterministic function of any number of arguments. A name cannot be registered
 // again while any statement is running.

@@ -11,9 +11,9 @@ import (
 type Module struct {
 	// Eponymous makes the module's own name its one table. Otherwise CREATE VIRTUAL TABLE makes tables.
 	Eponymous bool
-	// Connect is given the text of each argument of CREATE VIRTUAL TABLE, and whether that statement is
-	// running now. It returns the table and a CREATE TABLE statement that declares its columns.
-	Connect func(args []string, create bool) (Table, string, error)
+	// Connect is given the database's name, such as main or temp, and the text of each argument of CREATE
+	// VIRTUAL TABLE. It returns the table and a CREATE TABLE statement that declares its columns.
+	Connect func(database string, args []string) (Table, string, error)
 }
 
 // Table is a virtual table on one connection.
@@ -142,22 +142,20 @@ func (c *Conn) settle(tls *libc.TLS, message *uintptr, err *error, rc *int32) {
 	}
 }
 
+// xCreate must differ from xConnect, or SQLite would take the module for an eponymous one too.
 func xCreate(tls *libc.TLS, db, aux uintptr, argc int32, argv, out, message uintptr) int32 {
-	return connect(tls, db, modules.get(aux), view[uintptr](argv, int(argc)), out, message, true)
+	return xConnect(tls, db, aux, argc, argv, out, message)
 }
 
-func xConnect(tls *libc.TLS, db, aux uintptr, argc int32, argv, out, message uintptr) int32 {
-	return connect(tls, db, modules.get(aux), view[uintptr](argv, int(argc)), out, message, false)
-}
-
-func connect(tls *libc.TLS, db uintptr, m *module, argv []uintptr, out, message uintptr, create bool) (rc int32) {
+func xConnect(tls *libc.TLS, db, aux uintptr, argc int32, argv, out, message uintptr) (rc int32) {
+	m := modules.get(aux)
 	var err error
 	defer m.conn.settle(tls, at[uintptr](message), &err, &rc)
 	var args []string
-	for _, p := range argv[3:] { // after the names of the module, the schema and the table
+	for _, p := range view[uintptr](argv, int(argc)) { // the names of the module, database and table come first
 		args = append(args, libc.GoString(p))
 	}
-	t, declaration, err := m.Connect(args, create)
+	t, declaration, err := m.Connect(args[1], args[3:])
 	if err != nil {
 		return rc
 	}

@@ -61,9 +61,6 @@ func (c *Conn) Prepare(ctx context.Context, sql string) (*Stmt, error) {
 	return s, nil
 }
 
-// Parameters returns the largest parameter number in the statement.
-func (s *Stmt) Parameters() int { return int(lib.Xsqlite3_bind_parameter_count(s.conn.tls, s.p)) }
-
 // Bind sets the parameters from the first on. Each is nil, a bool, int, int64, float64, string or []byte.
 func (s *Stmt) Bind(args ...any) error {
 	for i, arg := range args {

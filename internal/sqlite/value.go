@@ -42,6 +42,9 @@ func (v Value) Float() float64 { return lib.Xsqlite3_value_double(v.tls, v.p) }
 // Text returns a copy of the value's text, or of a blob's bytes.
 func (v Value) Text() string { return string(v.bytes()) }
 
+// IsUTF8 reports whether SQLite holds, and so orders, the value's text as UTF-8. Ask before reading it.
+func (v Value) IsUTF8() bool { return lib.Xsqlite3_value_encoding(v.tls, v.p) == lib.SQLITE_UTF8 }
+
 // Append appends the value's text, or a blob's bytes, to dst.
 func (v Value) Append(dst []byte) []byte { return append(dst, v.bytes()...) }
 
