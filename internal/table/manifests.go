@@ -3,12 +3,16 @@ package table
 import (
 	"context"
 	"errors"
+	"iter"
+	"slices"
 	"unsafe"
 
+	"github.com/icelite/icelite/internal/ahead"
 	"github.com/icelite/icelite/internal/cache"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/manifest"
 	"github.com/icelite/icelite/internal/metadata"
+	"github.com/icelite/icelite/internal/plan"
 )
 
 // listing is a snapshot's manifest list.
@@ -124,6 +128,32 @@ func (t *Table) Manifest(ctx context.Context, f *manifest.File) (*manifest.Manif
 		return nil, blame(t.Origin.Name, nil, err)
 	}
 	return m.Manifest, nil
+}
+
+// Entries yields the pin's live data files, its live delete files, or both.
+func (p *Pin) Entries(ctx context.Context, env *plan.Env, data, deletes bool) iter.Seq2[*manifest.Entry, error] {
+	return func(yield func(*manifest.Entry, error) bool) {
+		list, err := p.Table.listing(ctx, p.Snapshot)
+		if err != nil {
+			yield(nil, p.blame(err))
+			return
+		}
+		wanted := slices.DeleteFunc(slices.Concat(list.data.manifests, list.deletes.manifests), func(f listed) bool {
+			return f.Deletes && !deletes || !f.Deletes && !data
+		})
+		for m, err := range ahead.Map(ctx, p.Table.pace(env), ahead.Slice(wanted), p.Table.load) {
+			if err != nil {
+				yield(nil, p.blame(err))
+				return
+			}
+			env.Stats.Manifests.Read.Add(1)
+			for _, e := range m.live {
+				if !yield(e, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (t *Table) load(ctx context.Context, f listed) (*loaded, error) {
