@@ -27,8 +27,10 @@ type File struct {
 	// Scope tells apart files that had the same path at different times: the table's uuid.
 	Scope string
 	// Size is only a hint, since manifests can have it wrong.
-	Size  int64
-	Cache *cache.Cache
+	Size int64
+	// Records is the manifest's count, or 0. Only it can show that an Avro file was cut between two blocks.
+	Records int64
+	Cache   *cache.Cache
 }
 
 // Column is a field of the read schema.
@@ -68,17 +70,36 @@ type Read struct {
 func Splits(ctx context.Context, f File, r *Read) (splits []plan.Split, err error) {
 	defer func() { err = f.blame(ctx, err) }()
 	defer fault.Recover(&err)
-	return nil, fault.Unsupported("file format "+strings.ToUpper(f.Format), "%s is in it; rewrite the table's files as Parquet or Avro", f.Path)
+	switch format := strings.ToUpper(f.Format); format {
+	case "PARQUET":
+		return parquetSplits(ctx, &f, r)
+	case "AVRO":
+		return avroSplits(ctx, &f, r)
+	default:
+		return nil, f.refuse("file format " + format)
+	}
 }
 
-// blame makes an error name the file.
+func (f *File) refuse(feature string) error {
+	err := fault.Unsupported(feature, "%s needs it; rewrite the table's files as unencrypted Parquet with another engine", f.Path)
+	err.File = f.Path
+	return err
+}
+
+// blame makes an error of reading the file name it, and gives the error its kind.
 func (f *File) blame(ctx context.Context, err error) error {
+	var unsupported fault.Feature
+	var store fault.StoreError
 	var known *icelite.Error
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case errors.As(err, &store):
+		return fault.Reading(f.Path, store.Err)
+	case errors.As(err, &unsupported):
+		return f.refuse(string(unsupported))
 	case errors.As(err, &known):
 		return err
 	}

@@ -104,6 +104,11 @@ func (v *Vector) Append(value types.Value) error {
 	return nil
 }
 
+// AppendVariant adds a variant in its binary encoding, or NULL for "".
+func (v *Vector) AppendVariant(whole string) {
+	v.appendScalar(types.Value{Valid: whole != "", Bytes: whole})
+}
+
 // appendScalar adds a value of a primitive type, or a NULL of any.
 func (v *Vector) appendScalar(value types.Value) {
 	switch class := v.Type.Class(); {

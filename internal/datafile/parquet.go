@@ -1,0 +1,187 @@
+package datafile
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/parquet"
+	"github.com/icelite/icelite/internal/plan"
+	"github.com/icelite/icelite/internal/prune"
+	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/internal/vector"
+)
+
+// A large row group is cut into splits, for parallelism and to bound what is fetched at once. A page that lies across
+// a cut is decoded twice, so the splits are large, and cut where writers tend to end a page.
+const (
+	splitRows  = 640_000
+	splitBytes = 32 << 20
+	pageRows   = 20_000
+)
+
+// parquetRead is a binding to a Parquet file.
+type parquetRead struct {
+	*binding
+	parquet *parquet.File
+	stored  []*parquet.Column
+}
+
+func openParquet(ctx context.Context, f *File) (*parquet.File, error) {
+	return parquet.Open(ctx, f.Store, parquet.Location{Path: f.Path, Scope: f.Scope, Size: f.Size}, f.Cache)
+}
+
+func parquetSplits(ctx context.Context, f *File, read *Read) ([]plan.Split, error) {
+	file, err := openParquet(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	b, fields, err := bind(f, read, file.Root, file.HasIDs)
+	if err != nil {
+		return nil, err
+	}
+	r := &parquetRead{binding: b, parquet: file, stored: make([]*parquet.Column, len(fields))}
+	for i, field := range fields {
+		if r.stored[i], err = file.Column(field); err != nil {
+			return nil, err
+		}
+	}
+	return r.splits(ctx)
+}
+
+func (r *parquetRead) splits(ctx context.Context) (splits []plan.Split, err error) {
+	var groups []parquet.Narrowed
+	var terms [][]*term
+	for i, g := range r.parquet.Groups {
+		if g.Rows == 0 {
+			continue
+		}
+		if open, ok := r.judge(g.FirstRow, g.FirstRow+g.Rows, func(c int) prune.Stats { return r.parquet.Stats(r.stored[c], i) }); ok {
+			groups = append(groups, parquet.Narrowed{Group: r.parquet.Group(i), Spans: []parquet.Span{{To: g.Rows}}, Tests: r.tests(open)})
+			terms = append(terms, open)
+		}
+	}
+	skippedPages, err := r.parquet.Narrow(ctx, groups)
+	if err != nil {
+		return nil, err
+	}
+	read := 0
+	for i, g := range groups {
+		before := len(splits)
+		if splits = r.cut(splits, g, terms[i]); len(splits) > before {
+			read++
+		}
+	}
+	r.env.Stats.Pages.Skipped.Add(skippedPages)
+	r.env.Stats.RowGroups.Read.Add(int64(read))
+	r.env.Stats.RowGroups.Skipped.Add(int64(len(r.parquet.Groups) - read))
+	return splits, nil
+}
+
+// tests are what the terms ask of each stored column.
+func (r *parquetRead) tests(terms []*term) (tests []parquet.Test) {
+	for _, t := range terms {
+		for _, i := range t.columns {
+			c := &r.columns[i]
+			if r.env.NoPruning || !c.isPlain() || c.typ.Class() == types.Nested {
+				continue
+			}
+			if column := r.stored[c.stored]; !slices.ContainsFunc(tests, func(test parquet.Test) bool { return test.Column == column }) {
+				tests = append(tests, parquet.Test{Column: column, Keep: keeps(terms, c.id)})
+			}
+		}
+	}
+	return tests
+}
+
+// cut appends the splits of a row group.
+func (r *parquetRead) cut(splits []plan.Split, g parquet.Narrowed, terms []*term) []plan.Split {
+	bytes, divisible := g.Cost()
+	parts := (bytes + splitBytes - 1) / splitBytes
+	if divisible && bytes > 0 {
+		parts = max(parts, (g.Rows+splitRows-1)/splitRows)
+	}
+	// The bound keeps a false row count from making more splits than there are bytes to read.
+	parts = max(1, min(parts, bytes, 1<<12))
+	size := (g.Rows + parts - 1) / parts
+	if size > pageRows {
+		size = (size + pageRows - 1) / pageRows * pageRows
+	}
+	unread := new(atomic.Int32)
+	var last *parquetSplit
+	for _, span := range g.Spans {
+		for from := span.From; from < span.To; {
+			part := from / size
+			to := min(span.To, (part+1)*size)
+			s := last
+			if s == nil || s.spans[0].From/size != part {
+				s = &parquetSplit{piece: piece{binding: r.binding, terms: terms}, stored: r.stored, group: g.Group, tests: g.Tests, unread: unread}
+			}
+			if s.add(g.FirstRow+from, g.FirstRow+to) {
+				if s.spans = append(s.spans, parquet.Span{From: from, To: to}); s != last {
+					splits, last = append(splits, s), s
+					unread.Add(1)
+				}
+			}
+			from = to
+		}
+	}
+	return splits
+}
+
+type parquetSplit struct {
+	piece
+	stored []*parquet.Column
+	group  *parquet.Group
+	spans  []parquet.Span
+	tests  []parquet.Test
+	unread *atomic.Int32 // the group's splits that have yet to finish
+}
+
+// Read implements plan.Split.
+func (s *parquetSplit) Read(ctx context.Context, emit func(*vector.Batch) error) (err error) {
+	defer fault.Recover(&err)
+	scan := s.group.Scan(s.spans)
+	for i := 0; i < len(s.columns) && len(s.columns) > len(s.output); i++ {
+		if c := &s.columns[i]; c.stored >= 0 && !s.needs(i) {
+			scan.Omit(s.stored[c.stored])
+		}
+	}
+	p := s.newPipeline(s.group.FirstRow, func(ctx context.Context, stored int, sel *vector.Selection, v *vector.Vector) error {
+		return scan.Read(ctx, s.stored[stored], sel, v)
+	}, emit)
+	defer func() {
+		p.close()
+		used, skipped := scan.Close()
+		s.env.Stats.Pages.Read.Add(used)
+		s.env.Stats.Pages.Skipped.Add(skipped)
+		if s.unread.Add(-1) <= 0 {
+			s.group.Release()
+		}
+	}()
+	for _, span := range s.spans {
+		for row := span.From; ; {
+			if row, err = s.skip(ctx, scan, p.next(row), span.To); err != nil {
+				return s.file.blame(ctx, err)
+			}
+			if row >= span.To {
+				break
+			}
+			n := min(span.To-row, vector.BatchRows)
+			if err := p.run(ctx, row, int(n)); err != nil {
+				return err
+			}
+			row += n
+		}
+	}
+	return nil
+}
+
+// skip passes over the rows before end that cached pages rule out.
+func (s *parquetSplit) skip(ctx context.Context, scan *parquet.Scan, row, end int64) (_ int64, err error) {
+	for i := 0; i < len(s.tests) && row < end && err == nil; i++ {
+		row, err = scan.Skip(ctx, s.tests[i], row, end)
+	}
+	return row, err
+}

@@ -1,0 +1,161 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/parquet-go/bitpack"
+
+	"github.com/icelite/icelite/internal/types"
+)
+
+// packed is integers as their distances from base, each in width bits.
+type packed struct {
+	data  []byte // padded
+	width uint
+	base  int64
+}
+
+// frame chooses the base and width for values from lowest to highest.
+func frame(lowest, highest int64) (base int64, width uint) {
+	width = uint(bits.Len64(uint64(highest - lowest)))
+	switch whole := uint(bits.Len64(uint64(highest))); {
+	case width > 56: // more would not always be within one word
+		return 0, 64
+	case lowest >= 0 && whole <= min(width+8, 32) && width > 0:
+		// Adding a base takes longer than unpacking does, and is not worth a byte a value.
+		return 0, whole
+	}
+	return lowest, width
+}
+
+// pack may change values.
+func pack[T int32 | int64](values []T, base int64, width uint) packed {
+	size := (len(values)*int(width) + 7) / 8
+	p := packed{data: make([]byte, size+padding), width: width, base: base}
+	if base != 0 {
+		for i := range values {
+			values[i] -= T(base)
+		}
+	}
+	if width > 0 {
+		bitpack.Pack(p.data, values, width)
+	}
+	return p
+}
+
+func readPacked[T int32 | int64](dst []T, p *packed, at picks) {
+	data, width, base := p.data, p.width, p.base
+	mask := uint64(1)<<width - 1
+	get := func(entry int) T {
+		bit := uint(entry) * width
+		return T(int64(binary.LittleEndian.Uint64(data[bit>>3:bit>>3+8])>>(bit&7)&mask) + base)
+	}
+	if at.rows != nil {
+		dst = dst[:len(at.rows)]
+		for i, row := range at.rows {
+			dst[i] = get(int(row) + at.shift)
+		}
+		return
+	}
+	head := min(-at.from&7, len(dst)) // up to where a value starts a byte
+	for i := range head {
+		dst[i] = get(at.from + i)
+	}
+	dst = dst[head:]
+	unpack(dst, data[uint(at.from+head)*width>>3:], width)
+	if base != 0 {
+		add(dst, T(base))
+	}
+}
+
+func add[T int32 | int64](s []T, n T) {
+	for ; len(s) >= 4; s = s[4:] {
+		s[0] += n
+		s[1] += n
+		s[2] += n
+		s[3] += n
+	}
+	for i := range s {
+		s[i] += n
+	}
+}
+
+func extremes(s []int64) (lowest, highest int64) {
+	lowest, highest = s[0], s[0]
+	for _, v := range s {
+		lowest, highest = min(lowest, v), max(highest, v)
+	}
+	return lowest, highest
+}
+
+// compacted returns the decoder's page in the form that is cached, and its size. It spoils the decoder's own.
+func (d *decoder) compacted(dict *dictionary) (*page, int64) {
+	p := &page{
+		entries: d.entries, blank: d.blank, compact: true,
+		defs: clone(d.defs), reps: clone(d.reps), starts: clone(d.starts),
+	}
+	switch {
+	case d.blank:
+	case d.coded && !d.dropCodes(dict):
+		p.coded, p.packed = true, pack(view[int32](d.codes), 0, uint(bits.Len32(slices.Max(d.codes))))
+	case d.class == types.Strings:
+		p.text, p.offsets = joinStrings(d.strings, d.nulls)
+	case d.class == types.Wides && !d.narrow():
+		p.wides = clone(d.wides)
+	default:
+		base, width := frame(extremes(d.ints))
+		p.packed = pack(d.ints, base, width)
+	}
+	if d.nulls != nil && !d.blank {
+		p.nullBits = make([]byte, (d.entries+7)/8)
+		for i, null := range view[uint8](d.nulls) {
+			p.nullBits[i>>3] |= null << (i & 7)
+		}
+	}
+	size := len(p.packed.data) + len(p.text) + 4*len(p.offsets) + 16*len(p.wides) + len(p.nullBits) +
+		len(p.defs) + len(p.reps) + 4*len(p.starts) + int(unsafe.Sizeof(*p)) + zonesSize(p.entries)
+	return p, int64(size + size/16) // the allocator rounds sizes up
+}
+
+// dropCodes replaces codes by their integers if those are small, since they then unpack faster than codes are looked up.
+func (d *decoder) dropCodes(dict *dictionary) bool {
+	if d.class != types.Ints {
+		return false
+	}
+	d.ints = take(&d.buffers.ints, d.entries)
+	lookUp(d.ints, dict.ints, d.codes)
+	_, width := frame(extremes(d.ints))
+	return width <= uint(bits.Len(uint(dict.len)))+16
+}
+
+// narrow turns wide decimals into integers, if they all fit.
+func (d *decoder) narrow() bool {
+	d.ints = take(&d.buffers.ints, d.entries)
+	for i, x := range d.wides {
+		if !x.IsInt64() {
+			return false
+		}
+		d.ints[i] = int64(x.Lo)
+	}
+	return true
+}
+
+func joinStrings(values []string, nulls []bool) (string, []uint32) {
+	offsets, end := make([]uint32, len(values)+1), 0
+	for i, s := range values {
+		if nulls == nil || !nulls[i] {
+			end += len(s)
+		}
+		offsets[i+1] = uint32(end)
+	}
+	var all strings.Builder
+	all.Grow(end)
+	for i, s := range values {
+		all.WriteString(s[:offsets[i+1]-offsets[i]])
+	}
+	return all.String(), offsets
+}

@@ -1,0 +1,270 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+	"unsafe"
+
+	"github.com/parquet-go/bitpack"
+)
+
+// padding is the spare capacity that follows every buffer of packed bits: unpacking loads whole words and vectors.
+const padding = 2 * bitpack.PaddingInt64
+
+var (
+	errShort = errors.New("its values end early")
+	errLevel = errors.New("it has a level that its column cannot have")
+)
+
+// view reinterprets memory without pointers. The file's byte order is the machine's: see parseFooter.
+func view[To, From any](s []From) []To {
+	var from From
+	var to To
+	size, unit := int(unsafe.Sizeof(from)), int(unsafe.Sizeof(to))
+	if cap(s)*size < unit {
+		return nil
+	}
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), cap(s)*size/unit)[:len(s)*size/unit]
+}
+
+// resize returns n elements of any content, with spare capacity, reusing s where it can.
+func resize[T any](s []T, n int) []T {
+	if cap(s) < n+padding {
+		return make([]T, n, n+n/8+padding)
+	}
+	return s[:n]
+}
+
+func fill[T any](s []T, v T) {
+	if len(s) < 32 {
+		for i := range s {
+			s[i] = v
+		}
+		return
+	}
+	s[0] = v
+	for n := 1; n < len(s); n *= 2 {
+		copy(s[n:], s[:n])
+	}
+}
+
+// run is a part of the hybrid encoding: count copies of value or, if packed is set, count values in it.
+type run struct {
+	count  int
+	value  uint32
+	packed []byte
+}
+
+// nextRun reads a run of at most limit values from the padded src, and returns what follows it.
+func nextRun(src []byte, width uint, limit int) (run, []byte, error) {
+	header, n := binary.Uvarint(src)
+	if n <= 0 || header>>32 != 0 {
+		return run{}, nil, errShort
+	}
+	src = src[n:]
+	r, size := run{count: int(min(header>>1, uint64(limit)))}, int(width+7)/8
+	if header&1 == 0 {
+		r.value = binary.LittleEndian.Uint32(src[:4]) & (1<<(8*size) - 1)
+	} else {
+		// Some writers leave out the unused end of the last run.
+		r.count, r.packed = int(min(header>>1*8, uint64(limit))), src
+		size = (r.count*int(width) + 7) / 8
+	}
+	if size > len(src) {
+		return run{}, nil, errShort
+	}
+	return r, src[size:], nil
+}
+
+// decodeRuns fills dst from the hybrid of repeated and bit-packed runs. src is padded.
+func decodeRuns(dst []uint32, src []byte, width uint) error {
+	if width > 32 {
+		return errors.New("its bit width is over 32")
+	}
+	if width == 0 {
+		clear(dst)
+		return nil
+	}
+	for len(dst) > 0 {
+		r, rest, err := nextRun(src, width, len(dst))
+		if err != nil {
+			return err
+		}
+		if r.packed != nil {
+			unpack(view[int32](dst[:r.count]), r.packed, width)
+		} else {
+			fill(dst[:r.count], r.value)
+		}
+		dst, src = dst[r.count:], rest
+	}
+	return nil
+}
+
+// decodeNulls is decodeRuns for definition levels of one bit, where 0 is NULL. Both slices are padded.
+func decodeNulls(dst []bool, src []byte) error {
+	for len(dst) > 0 {
+		r, rest, err := nextRun(src, 1, len(dst))
+		switch {
+		case err != nil:
+			return err
+		case r.value > 1:
+			return errLevel
+		case r.packed != nil:
+			expandBits(dst[:r.count], r.packed, 0xff)
+		default:
+			fill(dst[:r.count], r.value == 0)
+		}
+		dst, src = dst[r.count:], rest
+	}
+	return nil
+}
+
+// expandBits sets dst from the bits of src, each byte of it first xored with flip. It may write 7 places past dst.
+func expandBits(dst []bool, src []byte, flip byte) {
+	const ones = 0x0101010101010101
+	out := view[uint64](dst[:(len(dst)+7)&^7])
+	for i := range out {
+		// Byte k of the product keeps bit k alone, and the sum carries that to the byte's top.
+		out[i] = (uint64(src[i]^flip)*ones&0x8040201008040201 + 0x7f*ones) >> 7 & ones
+	}
+}
+
+func countTrue(s []bool) (n int) {
+	whole := len(s) &^ 7
+	for _, word := range view[uint64](s[:whole]) {
+		n += bits.OnesCount64(word)
+	}
+	for _, b := range view[uint8](s[whole:]) {
+		n += int(b)
+	}
+	return n
+}
+
+// isOneRun reports whether src starts with a run of at least n times value, as the levels of a page without NULLs do.
+func isOneRun(src []byte, value uint8, n int) bool {
+	header, size := binary.Uvarint(src)
+	return size > 0 && size < len(src) && header&1 == 0 && header>>1 >= uint64(n) && src[size] == value
+}
+
+// decodeOldBitPacked reads the deprecated encoding of levels, which starts at each byte's highest bit.
+func decodeOldBitPacked(dst []uint32, src []byte, width int) {
+	bit := 0
+	for i := range dst {
+		var v uint32
+		for range width {
+			v = v<<1 | uint32(src[bit/8]>>(7-bit%8)&1)
+			bit++
+		}
+		dst[i] = v
+	}
+}
+
+// allBelow reports whether every value is less than limit.
+func allBelow(values []uint32, limit int) bool {
+	// Adding this to a value sets its top bit if it is too large. Two values go in a word; a carry from one to the other
+	// comes only from a value that fails anyway.
+	bias := uint64(1<<31-limit) * (1<<32 + 1)
+	var seen uint64
+	n := len(values) &^ 7
+	for pairs := view[uint64](values[:n]); len(pairs) >= 4; pairs = pairs[4:] {
+		a, b, c, d := pairs[0], pairs[1], pairs[2], pairs[3]
+		seen |= a | b | c | d | (a + bias) | (b + bias) | (c + bias) | (d + bias)
+	}
+	for _, v := range values[n:] {
+		seen |= uint64(v) | (uint64(v) + bias&(1<<32-1))
+	}
+	return seen&(1<<63|1<<31) == 0
+}
+
+// decodeDeltas fills dst from DELTA_BINARY_PACKED data and returns what follows it. 32-bit values come out right in
+// their low halves only. src is padded.
+func decodeDeltas(dst []int64, src []byte) ([]byte, error) {
+	var header [3]uint64
+	for i := range header {
+		v, n := binary.Uvarint(src)
+		if n <= 0 {
+			return nil, errShort
+		}
+		header[i], src = v, src[n:]
+	}
+	blockSize, miniBlocks, total := header[0], header[1], header[2]
+	last, n := binary.Varint(src)
+	if n <= 0 || total != uint64(len(dst)) || miniBlocks == 0 || blockSize > 1<<24 || blockSize < miniBlocks || blockSize%(8*miniBlocks) != 0 {
+		return nil, errors.New("its delta header is invalid")
+	}
+	src = src[n:]
+	if total == 0 {
+		return src, nil
+	}
+	dst[0], dst = last, dst[1:]
+	perMiniBlock := int(blockSize / miniBlocks)
+	for len(dst) > 0 {
+		least, n := binary.Varint(src)
+		if n <= 0 || len(src)-n < int(miniBlocks) {
+			return nil, errShort
+		}
+		widths := src[n : n+int(miniBlocks)]
+		src = src[n+len(widths):]
+		for _, width := range widths {
+			part := dst[:min(perMiniBlock, len(dst))]
+			if len(part) == 0 {
+				break
+			}
+			if width > 64 || (len(part)*int(width)+7)/8 > len(src) {
+				return nil, errShort
+			}
+			unpack(part, src, uint(width))
+			for i, delta := range part {
+				last += least + delta
+				part[i] = last
+			}
+			dst, src = dst[len(part):], src[min(perMiniBlock/8*int(width), len(src)):]
+		}
+	}
+	return src, nil
+}
+
+func unpack[T int32 | int64](dst []T, src []byte, width uint) {
+	if width == 0 {
+		clear(dst)
+	} else if len(dst) > 0 {
+		bitpack.Unpack(dst, src, width)
+	}
+}
+
+// joinStreams undoes BYTE_STREAM_SPLIT, giving the PLAIN encoding.
+func joinStreams(dst, src []byte, size int) {
+	n := len(dst) / size
+	switch size {
+	case 4:
+		a, b, c, d := src[:n], src[n:][:n], src[2*n:][:n], src[3*n:][:n]
+		for i, out := 0, view[uint32](dst)[:n]; i < n; i++ {
+			out[i] = uint32(a[i]) | uint32(b[i])<<8 | uint32(c[i])<<16 | uint32(d[i])<<24
+		}
+	case 8:
+		a, b, c, d := src[:n], src[n:][:n], src[2*n:][:n], src[3*n:][:n]
+		e, f, g, h := src[4*n:][:n], src[5*n:][:n], src[6*n:][:n], src[7*n:][:n]
+		for i, out := 0, view[uint64](dst)[:n]; i < n; i++ {
+			out[i] = uint64(a[i]) | uint64(b[i])<<8 | uint64(c[i])<<16 | uint64(d[i])<<24 |
+				uint64(e[i])<<32 | uint64(f[i])<<40 | uint64(g[i])<<48 | uint64(h[i])<<56
+		}
+	default:
+		for k := range size {
+			for i, b := range src[k*n:][:n] {
+				dst[i*size+k] = b
+			}
+		}
+	}
+}
+
+// spread moves the values at the start of s to the places that are not NULL. The others get copies of their neighbours,
+// which spares a branch and widens no range. There must be a value and a NULL.
+func spread[T any](s []T, values int, nulls []bool) {
+	isNull := view[uint8](nulls)[:len(s)]
+	s[values] = s[values-1]
+	for i := len(s) - 1; i >= values; i-- {
+		values += int(isNull[i]) - 1
+		s[i] = s[values]
+	}
+}
