@@ -56,7 +56,7 @@ func bind[N projection.Node[N]](f *File, r *Read, root N, hasIDs bool) (*binding
 	if r.Mapping != nil {
 		mapping = *r.Mapping
 	}
-	binder := projection.NewBinder(root, mapping, r.Absent)
+	binder := projection.NewBinder(root, mapping, r.Absent, r.byName)
 	var stored []*projection.Field[N]
 	for i, wanted := range r.Columns {
 		field, c := wanted.field(), &b.columns[i]
@@ -70,7 +70,7 @@ func bind[N projection.Node[N]](f *File, r *Read, root N, hasIDs bool) (*binding
 			return nil, nil, err
 		}
 		leaf := top.Leaf(len(wanted.Path))
-		if _, given := r.Absent[c.id]; leaf.Constant != nil && !given && !isLineage(c.id) {
+		if _, given := r.Absent[c.id]; leaf.Constant != nil && !given && !isLineage(c.id) && c.typ.Kind != types.Unknown {
 			if r.Strict {
 				return nil, nil, fmt.Errorf("it lacks column %q (field id %d)", field.Name, c.id)
 			} else if !hasIDs && r.Mapping == nil {

@@ -64,6 +64,8 @@ type Read struct {
 	Only *roaring64.Bitmap
 	// Env may be nil. Its counts of row groups, pages and deleted rows are added to; Progress is left to the caller.
 	Env *plan.Env
+
+	byName bool // the file's field ids do not count
 }
 
 // Splits reads the file's footer and returns, in the order of their rows, the pieces that may hold wanted rows.
@@ -97,7 +99,7 @@ func (f *File) blame(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.As(err, &store):
-		return fault.Reading(f.Path, store.Err)
+		return fault.Reading(ctx, f.Path, store.Err)
 	case errors.As(err, &unsupported):
 		return f.refuse(string(unsupported))
 	case errors.As(err, &known):

@@ -66,7 +66,7 @@ type pipeline struct {
 // scratch is the memory that passes from one pipeline to another.
 type scratch struct {
 	sel, whole vector.Selection
-	rows       []int32
+	list       []int32
 	batch      vector.Batch
 }
 
@@ -120,8 +120,8 @@ func (p *pipeline) run(ctx context.Context, from int64, n int) error {
 		p.slots[i].held = 0
 	}
 	if p.only != nil {
-		p.rows = p.only.take(p.rows[:0], p.base+from, n)
-		sel.Keep(p.rows)
+		p.list = p.only.take(p.list[:0], p.base+from, n)
+		sel.Keep(p.list)
 	}
 	// Deleted rows can do no harm in a term that cannot fail, and terms run fastest on whole runs.
 	pending := p.deleted > 0
@@ -154,8 +154,8 @@ func (p *pipeline) dropDeleted() {
 	if p.gone == nil {
 		p.gone = positionsIn(p.read.Deleted, from, p.to)
 	}
-	p.rows = p.gone.take(p.rows[:0], from, p.sel.Span)
-	p.sel.Drop(p.rows)
+	p.list = p.gone.take(p.list[:0], from, p.sel.Span)
+	p.sel.Drop(p.list)
 }
 
 func (p *pipeline) filter(ctx context.Context, i int) (err error) {
@@ -175,14 +175,14 @@ func (p *pipeline) filter(ctx context.Context, i int) (err error) {
 		return err
 	}
 	if inPlace && !sel.All() {
-		p.rows, err = p.programs[i].SelectAmong(&p.batch, sel.Rows(), p.rows[:0])
+		p.list, err = p.programs[i].SelectAmong(&p.batch, sel.Rows(), p.list[:0])
 	} else {
-		p.rows, err = p.programs[i].Select(&p.batch, p.rows[:0])
+		p.list, err = p.programs[i].Select(&p.batch, p.list[:0])
 	}
 	if inPlace {
-		p.rows = sel.Become(p.rows)
+		p.list = sel.Become(p.list)
 	} else {
-		sel.Keep(p.rows)
+		sel.Keep(p.list)
 	}
 	return err
 }

@@ -74,9 +74,14 @@ func newColumn(leaf *Node, t types.Type) (column, error) {
 		return c, fmt.Errorf("column %q is stored as %s, which cannot be read as %s", leaf.Name, stored, t)
 	}
 	wide := leaf.physical == format.Int64
-	c.exact = c.times == 1 && c.over == 1 && c.class == types.Ints && (t.Kind != types.Decimal || c.fromScale == int(t.Scale)) &&
+	c.exact = c.times == 1 && c.over == 1 && c.class == types.Ints && (t.Kind != types.Decimal || c.sameDecimal()) &&
 		(!leaf.unsigned || !wide && t.Kind != types.Int) && (!wide || t.Kind != types.Int)
 	return c, nil
+}
+
+// sameDecimal reports whether the file declares decimals that are all the type's as they stand.
+func (c *column) sameDecimal() bool {
+	return c.logical == logicalDecimal && c.scale == int(c.as.Scale) && c.precision <= int(c.as.Precision)
 }
 
 func (n *Node) isFloat16() bool {
@@ -161,7 +166,7 @@ func (c *column) fromUnscaled(x types.Int128) (_ types.Int128, ok bool) {
 	if ok = true; c.fromScale != int(c.as.Scale) {
 		x, ok = types.Rescale(x, c.fromScale, int(c.as.Scale))
 	}
-	return x, ok && (c.class == types.Wides || x.IsInt64())
+	return x, ok && x.Fits(int(c.as.Precision))
 }
 
 // fromBytes converts a decimal, an INT96 timestamp or a half-precision number, of which it gives a double's bits.

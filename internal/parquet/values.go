@@ -104,7 +104,7 @@ func widen[To int64 | float64, From int32 | uint32 | float32](dst []To, src []Fr
 
 // decodeFixed converts numbers that are stored as byte arrays of one width.
 func (d *decoder) decodeFixed(src []byte, n, width int) error {
-	if d.as.Kind != types.Decimal || d.fromScale != int(d.as.Scale) || width > 16 || width > 8 && d.class == types.Ints {
+	if d.as.Kind != types.Decimal || !d.sameDecimal() || width > 16 || width > 8 && d.class == types.Ints {
 		return d.convert(n, func(i int) (types.Int128, bool) { return d.fromBytes(src[i*width:][:width]) })
 	}
 	// The usual decimals, by whole words. Those may reach into the padding.

@@ -56,8 +56,9 @@ type Binder[N Node[N]] struct {
 
 // NewBinder returns a Binder for the file whose top-level struct is root. Where the file has no field of some id, the
 // value is the first of: absent's entry, the field that mapping gives the id to, the initial default, NULL.
-func NewBinder[N Node[N]](root N, mapping types.NameMapping, absent map[int]types.Value) *Binder[N] {
-	return &Binder[N]{root: scope[N]{members: root.Members(), mapping: mapping}, absent: absent}
+// With byName the file is taken to have no ids.
+func NewBinder[N Node[N]](root N, mapping types.NameMapping, absent map[int]types.Value, byName bool) *Binder[N] {
+	return &Binder[N]{root: scope[N]{members: root.Members(), mapping: mapping, byName: byName}, absent: absent}
 }
 
 // Bind finds the last field of a path through structs. The result is either that field's Constant, or the path's first
@@ -111,7 +112,7 @@ func (b *Binder[N]) present(node N, want *types.Field, mapping types.NameMapping
 	if len(want.Type.Fields) == 0 {
 		return f, nil
 	}
-	in := scope[N]{members: node.Members(), mapping: inner(mapping, want)}
+	in := scope[N]{members: node.Members(), mapping: inner(mapping, want), byName: b.root.byName}
 	f.Children = make([]*Field[N], len(want.Type.Fields))
 	for i := range f.Children {
 		var err error
@@ -174,12 +175,13 @@ func (b *Binder[N]) overlay(v *vector.Vector, f *types.Field) (*vector.Vector, e
 type scope[N Node[N]] struct {
 	members []N
 	mapping types.NameMapping
+	byName  bool
 	next    int // where to look first, since fields are mostly wanted in the file's order
 	mapped  map[int]N
 }
 
 func (s *scope[N]) byID(id int) (node N, found bool) {
-	for range s.members {
+	for i := 0; i < len(s.members) && !s.byName; i++ {
 		node = s.members[s.next]
 		if s.next++; s.next == len(s.members) {
 			s.next = 0
@@ -203,7 +205,7 @@ func (s *scope[N]) byMapping(id int) (node N, found bool) {
 		}
 		s.mapped = map[int]N{}
 		for _, member := range slices.Backward(s.members) {
-			if id, ok := ids[member.Head().Name]; ok && !member.Head().HasID {
+			if id, ok := ids[member.Head().Name]; ok && (s.byName || !member.Head().HasID) {
 				s.mapped[id] = member
 			}
 		}

@@ -1,0 +1,96 @@
+package datafile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/icelite/icelite/internal/cache"
+	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/plan"
+	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/storage"
+)
+
+// source is Parquet files that belong to no table.
+type source struct {
+	files   []File
+	fields  []types.Field
+	mapping types.NameMapping
+	rows    int64
+}
+
+// Source returns the rows of plain Parquet files. Its columns are the first file's, and the other files must have
+// columns of those names whose values fit. Field ids play no part.
+func Source(ctx context.Context, store storage.Store, paths ...string) (plan.Source, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no Parquet file to read")
+	}
+	// Such files may change, so their footers are kept for this Source only.
+	s, footers := &source{files: make([]File, len(paths))}, cache.New(0)
+	for i, path := range paths {
+		f := &s.files[i]
+		*f = File{Store: store, Path: path, Format: "PARQUET", Cache: footers}
+		file, err := openParquet(ctx, f)
+		if err == nil && i == 0 {
+			var root types.Field
+			root, err = file.Root.Field(new(0))
+			s.fields = root.Type.Fields
+		}
+		if err != nil {
+			return nil, f.blame(ctx, err)
+		}
+		s.rows += file.Rows
+	}
+	s.mapping = mappingOf(s.fields)
+	return s, nil
+}
+
+func mappingOf(fields []types.Field) types.NameMapping {
+	mapping := make(types.NameMapping, len(fields))
+	for i, f := range fields {
+		mapping[i] = types.MappedField{ID: &fields[i].ID, Names: []string{f.Name}, Fields: mappingOf(f.Type.Fields)}
+	}
+	return mapping
+}
+
+func (s *source) String() string {
+	if len(s.files) > 1 {
+		return fmt.Sprintf("%s and %d more Parquet files", s.files[0].Path, len(s.files)-1)
+	}
+	return s.files[0].Path
+}
+
+func (s *source) Fields() []types.Field { return s.fields }
+
+func (s *source) Hidden() []types.Field { return nil }
+
+func (s *source) Estimate(context.Context, *plan.Env, *expr.Expr) (int64, error) { return s.rows, nil }
+
+func (s *source) Splits(ctx context.Context, env *plan.Env, request plan.Request) iter.Seq2[plan.Split, error] {
+	return func(yield func(plan.Split, error) bool) {
+		read := &Read{Output: request.Fields, Filter: request.Filter, Mapping: &s.mapping, Strict: true, byName: true, Env: env}
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(append(expr.Columns(request.Filter), request.Fields...)))) {
+			read.Columns = append(read.Columns, Column{Path: types.Path(s.fields, id)})
+		}
+		for _, f := range s.files {
+			splits, err := Splits(ctx, f, read)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if env != nil && len(splits) > 0 {
+				env.Stats.Files.Read.Add(1)
+			} else if env != nil {
+				env.Stats.Files.Skipped.Add(1)
+			}
+			for _, split := range splits {
+				if !yield(split, nil) {
+					return
+				}
+			}
+		}
+	}
+}
