@@ -138,11 +138,8 @@ func arithmeticFallible(e *expr.Expr) bool {
 
 func provenToFit(t types.Type, name string, a, b *expr.Expr) bool {
 	digits := func(e *expr.Expr) int {
-		switch {
-		case isConst(e):
+		if isConst(e) {
 			return countDigits(e.Value.Unscaled(e.Type))
-		case e.Type.Kind == types.Date:
-			return wholeDigits(types.Of(types.Int))
 		}
 		return wholeDigits(e.Type) + int(e.Type.Scale)
 	}
@@ -150,13 +147,10 @@ func provenToFit(t types.Type, name string, a, b *expr.Expr) bool {
 	if name == expr.Mul {
 		needed = digits(a) + digits(b)
 	}
-	switch t.Kind {
-	case types.Decimal:
+	if t.Kind == types.Decimal {
 		return t.Precision < types.MaxDigits || needed <= types.MaxDigits
-	case types.Long:
-		return needed <= types.NarrowDigits || (a.Type.Kind == types.Int && b.Type.Kind == types.Int)
 	}
-	return false
+	return needed <= types.NarrowDigits || (a.Type.Kind == types.Int && b.Type.Kind == types.Int)
 }
 
 func arithmeticKernel(c *compiler, e *expr.Expr) node {

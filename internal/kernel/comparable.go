@@ -195,7 +195,7 @@ func place(c, e *expr.Expr) (types.Value, fit, error) {
 	case !isConst(c) || isNull(c) || isNull(e):
 	case from.Kind == to.Kind && from.Kind != types.Decimal && from.Kind != types.Fixed && from.Class() != types.Nested:
 		return c.Value, exactly, nil
-	case isConst(e):
+	case isConst(e) && (e.Loose || !c.Loose):
 	case isFloat(to) && (isCountable(from) || isText(c)):
 		return placeFloat(c, to)
 	case to.Kind == types.Boolean && isText(c):

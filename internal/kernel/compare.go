@@ -143,17 +143,35 @@ func (r intRange) keep(xs []int64, rows, out []int32) []int32 {
 	return out[:n]
 }
 
-// floatsAgainst compares with a constant that is not NaN. What is neither less nor equal is greater, NaN too.
-func floatsAgainst(o outcomes, c float64) match {
-	return func(in []*vector.Vector, rows, out []int32) []int32 {
-		xs, n := in[0].Floats, 0
-		for _, i := range rows {
-			x := xs[i]
-			out[n] = i
-			n += o.has(1 - bit(x < c) - bit(x <= c))
-		}
-		return out[:n]
+// floatRange is the numbers from low to high, or all others with NaN.
+type floatRange struct {
+	low, high float64
+	outside   int
+}
+
+// floatsAgainst takes a finite constant. Since NaN is greater, a comparison that accepts greater is the outside of a range.
+func floatsAgainst(o outcomes, c float64) floatRange {
+	r := floatRange{c, c, o.has(1)}
+	if r.outside == 1 {
+		o = o.opposite()
 	}
+	if o&less != 0 {
+		r.low = math.Inf(-1)
+	}
+	if o&equal == 0 {
+		r.high = math.Nextafter(c, r.low)
+	}
+	return r
+}
+
+func (r floatRange) match(in []*vector.Vector, rows, out []int32) []int32 {
+	xs, n := in[0].Floats, 0
+	for _, i := range rows {
+		x := xs[i]
+		out[n] = i
+		n += bit(x >= r.low)&bit(x <= r.high) ^ r.outside
+	}
+	return out[:n]
 }
 
 func stringsAgainst(o outcomes, c string) match {
@@ -163,17 +181,24 @@ func stringsAgainst(o outcomes, c string) match {
 	return where(func(s string) bool { return (s == c) == (o == equal) })
 }
 
-func intPairs(o outcomes) match {
-	return func(in []*vector.Vector, rows, out []int32) []int32 {
-		xs, n := in[0].Ints, 0
-		ys := in[1].Ints[:len(xs)]
-		for _, i := range rows {
-			x, y := xs[i], ys[i]
-			out[n] = i
-			n += o.has(bit(x > y) - bit(x < y))
-		}
-		return out[:n]
+func (o outcomes) matchInts(in []*vector.Vector, rows, out []int32) []int32 {
+	xs, ys, n := in[0].Ints, in[1].Ints, 0
+	if o.orders() && (o&less != 0) == (o&equal != 0) {
+		xs, ys = ys, xs // a > b is b < a, and a <= b is its opposite
 	}
+	ys = ys[:len(xs)]
+	if flip := o.has(0); o.orders() {
+		for _, i := range rows {
+			out[n] = i
+			n += bit(xs[i] < ys[i]) ^ flip
+		}
+	} else {
+		for _, i := range rows {
+			out[n] = i
+			n += bit(xs[i] != ys[i]) ^ flip
+		}
+	}
+	return out[:n]
 }
 
 func pairs[T scalar](o outcomes, order func(a, b T) int) match {
@@ -191,7 +216,7 @@ func pairs[T scalar](o outcomes, order func(a, b T) int) match {
 func pairMatch(o outcomes, t types.Type) match {
 	switch t.Class() {
 	case types.Ints:
-		return intPairs(o)
+		return o.matchInts
 	case types.Floats:
 		return pairs(o, types.CompareFloats)
 	case types.Wides:
@@ -206,8 +231,8 @@ func comparisonKernel(c *compiler, e *expr.Expr) node {
 		return c.test(r.match, x)
 	}
 	switch class := x.Type.Class(); {
-	case v.Valid && class == types.Floats && !math.IsNaN(v.Float):
-		return c.test(floatsAgainst(o, v.Float), x)
+	case v.Valid && class == types.Floats && isFinite(v.Float):
+		return c.test(floatsAgainst(o, v.Float).match, x)
 	case v.Valid && class == types.Wides:
 		return c.test(where(func(n types.Int128) bool { return o.has(n.Cmp(v.Wide)) != 0 }), x)
 	case v.Valid && class == types.Strings:

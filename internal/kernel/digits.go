@@ -144,7 +144,7 @@ func wholeDigits(t types.Type) int {
 	switch t.Kind {
 	case types.Boolean:
 		return 1
-	case types.Int:
+	case types.Int, types.Date:
 		return 10
 	case types.Long:
 		return 19

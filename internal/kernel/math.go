@@ -127,6 +127,21 @@ func roundKernel(c *compiler, e *expr.Expr) node {
 			return nil
 		}, e.Args...)
 	}
+	if places := e.Args[1].Value; places.Valid && places.Int >= 0 && from.Class() == types.Ints && to.Class() == types.Ints {
+		unit := int64(types.Pow10[from.Scale-to.Scale].Lo)
+		// What to add to a magnitude before cutting it off, for each sign.
+		var lift [2]int64
+		for i := range lift {
+			switch d := (digits{negative: i == 1, inexact: true}); {
+			case how.exact(d):
+				lift[i] = unit - 1
+			case e.Name == "round":
+				lift[i] = unit / 2
+			}
+		}
+		lift[1] = -lift[1]
+		return c.strict(to, each(func(n int64) int64 { return (n + lift[bit(n < 0)]) / unit }), e.Args[0])
+	}
 	return c.strict(to, eachRow(func(args []types.Value) (types.Value, error) {
 		places := int(min(max(args[1].Int, -types.MaxDigits-1), int64(from.Scale)))
 		rounded := rescale(args[0].Unscaled(from), places-int(from.Scale)).round(how.exact)

@@ -153,7 +153,7 @@ func TestArithmetic(t *testing.T) {
 	(* d38.20:1 d38.20:1) => error: 38 decimal places
 	(* d9.2:10.10 ?1.1) => 11.110 decimal(11, 3)
 	(* d9.2:0.5 1e0) => 0.5 double
-	(+ d9.2:1 NULL) => NULL decimal(22, 2)
+	(+ d9.2:1 NULL) => NULL decimal(10, 2)
 	(+ bool:true bool:true) => 2 long
 	(+ int:1 '2.5') => 3.5 decimal(12, 1)
 	(+ int:1 'x') => error: not a number

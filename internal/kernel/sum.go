@@ -176,7 +176,8 @@ func (s *exactSum) Result(from, to int) (*vector.Vector, error) {
 		case s.name != "sum" && fits && x.Fits(types.MaxDigits):
 			return floatResult(s.name, decimalToFloat(x, s.scale), g.count), nil
 		case s.name != "sum":
-			f := (math.Ldexp(float64(int64(total.high)), 64) + float64(total.middle>>32<<32) + float64(uint32(total.middle)))
+			// The low word is too small to show in a double.
+			f := decimalToFloat(types.Int128{Lo: total.middle, Hi: int64(total.high)}, 0)
 			return floatResult(s.name, math.Ldexp(f, 64)/math.Pow10(s.scale), g.count), nil
 		case g.count == 0:
 			return types.Value{}, nil

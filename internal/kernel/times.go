@@ -31,6 +31,11 @@ func asTemporal(e *expr.Expr) (*expr.Expr, error) {
 }
 
 func bindDate(name string, args []*expr.Expr) (*expr.Expr, error) {
+	if len(args) == 1 && isText(args[0]) && args[0].Value.Valid {
+		if at, err := spelledMoment(args[0]); err == nil {
+			args[0] = at
+		}
+	}
 	if len(args) != 1 || !isMoment(args[0].Type) {
 		return inSQLite(text, 0, many, asTimeForSQLite).bind(name, args)
 	}
@@ -48,6 +53,11 @@ func dateOf(e *expr.Expr) *expr.Expr {
 		return e.Args[0]
 	case e.Op == expr.Native && e.Name == dateText:
 		return call(expr.Cast, date, e)
+	case isText(e) && e.Value.Valid:
+		// A date() of constants has been folded to its text.
+		if d, err := spelledMoment(e); err == nil && d.Type.Kind == types.Date {
+			return d
+		}
 	}
 	return e
 }
@@ -93,8 +103,10 @@ func bindDateArithmetic(name string, a, b *expr.Expr) (*expr.Expr, error) {
 	switch a, b := args[0].Type, args[1].Type; {
 	case err != nil:
 		return nil, err
-	case (name == expr.Add || name == expr.Sub) && a.Kind == types.Date && b.IsInteger():
-		return call(name, date, args...), nil
+	case name == expr.Add && a.Kind == types.Date && b.IsInteger():
+		return call(addInterval, date, args[0], args[1], textConst("day")), nil
+	case name == expr.Sub && a.Kind == types.Date && b.IsInteger():
+		return call(addInterval, date, args[0], call(expr.Neg, long, args[1]), textConst("day")), nil
 	case name == expr.Sub && a.Kind == types.Date && b.Kind == types.Date:
 		return call(name, long, args...), nil
 	case name == expr.Sub && isMoment(a) && isMoment(b):
