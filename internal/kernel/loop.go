@@ -291,7 +291,9 @@ func (t *test) eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	return out, err
 }
 
-// where makes a match of a function of one argument.
+// where makes a match of a function of one argument. Go inlines nothing into the closure of an inlined function.
+//
+//go:noinline
 func where[T scalar](holds func(T) bool) match {
 	var r reader[T]
 	return func(in []*vector.Vector, rows, out []int32) []int32 {

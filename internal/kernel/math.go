@@ -155,7 +155,7 @@ func roundKernel(c *compiler, e *expr.Expr) node {
 
 func roundFloat(round func(float64) float64, f float64, places int64) float64 {
 	const mostPlaces = 308
-	unit := math.Pow10(int(min(max(places, -places, -(places+1)), mostPlaces)))
+	unit := math.Pow10(int(min(max(places, -max(places, -mostPlaces)), mostPlaces)))
 	switch scaled := f * unit; {
 	case places < 0:
 		return round(f/unit) * unit

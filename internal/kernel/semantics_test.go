@@ -171,6 +171,8 @@ func TestArithmetic(t *testing.T) {
 	(round double:1.2345 2) => 1.23 double
 	(round double:NaN 2) => NaN double
 	(floor d38.30:-0.000000000000000000000000000001) => -1 decimal(9, 0)
+	(floor d9.2:-1.01) => -2 decimal(8, 0)
+	(ceil d9.2:-1.99) => -1 decimal(8, 0)
 	(ceil d9.2:1.01) => 2 decimal(8, 0)
 	(trunc d9.2:-1.99) => -1 decimal(8, 0)
 	(abs d38.2:-3) => 3.00 decimal(38, 2)

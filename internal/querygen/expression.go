@@ -1,0 +1,275 @@
+package querygen
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// term is an expression, or a column as an expression may name it.
+type term struct {
+	sql  string
+	kind Kind
+	huge bool // arithmetic might overflow
+}
+
+// either spells a few tokens one way for icelite and another for DuckDB. It does not nest.
+func either(icelite, duck string) string { return "«" + icelite + "¦" + duck + "»" }
+
+func pick[T any](g *generator, options ...T) T { return options[g.r.IntN(len(options))] }
+
+func (g *generator) oneIn(n int) bool { return g.r.IntN(n) == 0 }
+
+// kind returns one that can be compared, most often a number.
+func (g *generator) kind() Kind {
+	return pick(g, Int, Int, Int, Decimal, Decimal, Decimal, Double, Double, String, String, Bool, Date, Date, Timestamp, Timestamp, Time, UUID)
+}
+
+// beside returns a kind that can be compared with k.
+func (g *generator) beside(k Kind) Kind {
+	switch {
+	case !g.oneIn(3):
+	case k == Int || k == Decimal:
+		return pick(g, Int, Decimal)
+	case k == Date || k == Timestamp:
+		return pick(g, Date, Timestamp)
+	}
+	return k
+}
+
+var duckTypes = map[Kind]string{Int: "BIGINT", Double: "DOUBLE", Date: "DATE", Timestamp: "TIMESTAMP", Time: "TIME", UUID: "UUID"}
+
+// sample returns the text of a value that some column of the kind has.
+func (g *generator) sample(k Kind, allowHuge bool) (_ string, huge bool) {
+	for {
+		if f := pick(g, fields...); f.kind == k && (allowHuge || !f.huge) {
+			return pick(g, f.values...), f.huge
+		}
+	}
+}
+
+// constant returns a literal or parameter that has the kind by itself.
+func (g *generator) constant(k Kind, allowHuge bool) term {
+	s, huge := g.sample(k, allowHuge)
+	t := term{kind: k, huge: huge}
+	switch k {
+	case Int:
+		n, _ := strconv.ParseInt(s, 10, 64)
+		t.sql = g.maybeParameter(n, "("+s+")", "CAST("+s+" AS BIGINT)")
+	case Decimal:
+		t.sql = "(" + s + ")"
+	case Bool:
+		t.sql = g.maybeParameter(s == "true", s, s)
+	case String:
+		t.sql = g.maybeParameter(s, "'"+s+"'", "CAST('"+s+"' AS VARCHAR)")
+	case Date, Timestamp:
+		t.sql = duckTypes[k] + " '" + s + "'"
+	default:
+		t.sql = fmt.Sprintf("CAST('%s' AS %s)", s, duckTypes[k])
+	}
+	return t
+}
+
+func (g *generator) maybeParameter(value any, literal, duck string) string {
+	if g.oneIn(3) {
+		g.args = append(g.args, value)
+		literal = "¤" + strconv.Itoa(len(g.args)-1) + "¤"
+	}
+	return either(literal, duck)
+}
+
+// comparand returns a constant to compare with a value of the kind, in one of the spellings that icelite accepts.
+func (g *generator) comparand(k Kind) string {
+	s, huge := g.sample(k, true)
+	switch k {
+	case Int, Decimal:
+		if !huge && g.oneIn(3) {
+			if !strings.Contains(s, ".") {
+				s += "."
+			}
+			s += pick(g, "0", "5")
+		}
+		if f, _ := strconv.ParseFloat(s, 64); !huge && g.oneIn(2) {
+			return g.maybeParameter(f, "("+s+")", "("+s+")")
+		}
+		return g.maybeParameter(s, pick(g, "("+s+")", "("+s+")", "'"+s+"'"), "("+s+")")
+	case Double:
+		f, _ := strconv.ParseFloat(s, 64)
+		if strings.Contains(s, ".") {
+			return g.maybeParameter(f, "("+s+")", "CAST("+s+" AS DOUBLE)")
+		}
+		return g.maybeParameter(f, "'"+s+"'", "CAST('"+s+"' AS DOUBLE)")
+	case Date, Timestamp:
+		s, _ = g.sample(g.beside(k), true)
+		at, _ := time.Parse(time.DateTime[:min(len(s), len(time.DateTime))], s)
+		zoned := at.In(time.FixedZone("", 3600*pick(g, 0, 2, -8)))
+		return g.maybeParameter(zoned, "'"+pick(g, s, s, zoned.Format(time.RFC3339Nano))+"'", "TIMESTAMP '"+s+"'")
+	case UUID:
+		return g.maybeParameter(s, "'"+strings.ToUpper(s)+"'", "UUID '"+s+"'")
+	case Time:
+		return g.maybeParameter(s, "'"+s+"'", "TIME '"+s+"'")
+	}
+	return g.constant(k, true).sql
+}
+
+// scope is the columns that an expression may use.
+type scope []term
+
+func (g *generator) column(in scope, k Kind, allowHuge bool) term {
+	var fitting []term
+	for _, c := range in {
+		if c.kind == k && (allowHuge || !c.huge) {
+			fitting = append(fitting, c)
+		}
+	}
+	if len(fitting) == 0 {
+		return g.constant(k, allowHuge)
+	}
+	return pick(g, fitting...)
+}
+
+// value returns an expression of the kind, at most depth operators deep.
+func (g *generator) value(in scope, k Kind, depth int) term {
+	switch {
+	case k == Ratio:
+		return term{sql: g.ratio(in, depth), kind: k}
+	case depth <= 0 || g.oneIn(3):
+		return g.column(in, k, true)
+	case k == Bool && !g.oneIn(4):
+		return term{sql: g.condition(in, depth-1), kind: k}
+	case k == Bool || k == Time || k == UUID || g.oneIn(3):
+		return g.choice(in, k, depth-1)
+	}
+	return term{sql: g.computed(in, k, depth-1), kind: k}
+}
+
+// operand returns an expression that is safe in arithmetic. DuckDB would keep
+// an int in 32 bits and a decimal in 18 digits, so there they are widened.
+func (g *generator) operand(in scope, k Kind, depth int) string {
+	t := g.value(in, k, depth)
+	switch {
+	case g.oneIn(4):
+		t = g.constant(k, false)
+	case t.huge:
+		t = g.column(in, k, false)
+	}
+	if k == Int || k == Double {
+		return either("", "CAST(") + t.sql + either("", " AS "+duckTypes[k]+")")
+	}
+	return t.sql
+}
+
+func (g *generator) choice(in scope, k Kind, depth int) term {
+	a, b := g.value(in, k, depth), g.value(in, k, depth)
+	if g.oneIn(2) {
+		b = g.constant(k, false)
+	}
+	t := term{kind: k, huge: a.huge || b.huge}
+	switch g.r.IntN(6) {
+	case 0:
+		t.sql = fmt.Sprintf("%s(%s, %s)", pick(g, "coalesce", "ifnull"), a.sql, b.sql)
+	case 1:
+		t.sql = fmt.Sprintf("%s(%s, %s)", pick(g, "nullif", "least", "greatest"), a.sql, b.sql)
+	case 2:
+		t.sql = fmt.Sprintf("CASE WHEN %s THEN %s END", g.condition(in, depth), a.sql)
+	case 3:
+		subject := g.column(in, g.kind(), true)
+		t.sql = fmt.Sprintf("CASE %s WHEN %s THEN %s ELSE %s END", subject.sql, g.comparand(subject.kind), a.sql, b.sql)
+	default:
+		t.sql = fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", g.condition(in, depth), a.sql, b.sql)
+	}
+	return t
+}
+
+// divisor makes DuckDB give NULL for a division by zero.
+func divisor(sql string) string { return either("", "nullif(") + sql + either("", ", 0)") }
+
+// computed fills in a template, where {i}, {n} and so on stand for operands of each kind.
+func (g *generator) computed(in scope, k Kind, depth int) string {
+	return g.fill(in, depth, pick(g, templates[k]...))
+}
+
+var templates = map[Kind][]string{
+	Int: {
+		"({i} + {i})", "({i} - {i})", "({i} * {small})", "(- {i})", "abs({i})", "length({s})", "instr({s}, 'b')", "sign({n})",
+		"({i} " + either("/", "//") + " " + divisor("{i}") + ")", "({i} % " + divisor("{i}") + ")",
+		"({d} - {d})", "year({d})", "month({ts})", "EXTRACT({part} FROM {ts})", "EXTRACT({part} FROM {d})",
+		"CAST(floor({n}) AS BIGINT)", "CAST({b} AS BIGINT)",
+	},
+	Decimal: {
+		"({n} + {n})", "({n} - {i})", "({n} - {n})", "({i} * 0.5)", "(- {n})", "abs({n})",
+		"(CAST({n} AS DECIMAL(19, 3)) * CAST({n} AS DECIMAL(19, 2)))", "round({n}, {places})", "ceil({n})", "floor({n})",
+		"CAST({n} AS DECIMAL(30, 1))", "CAST({i} AS DECIMAL(24, 2))", "({n} % 2.5)",
+	},
+	Double: {"({x} + {x})", "({x} - {x})", "({x} * {small})", "(- {x})", "abs({x})", "floor({x})", "round({x})", "CAST({i} AS DOUBLE)"},
+	String: {
+		"({s} || {s})", "upper({s})", "lower({s})", "substr({s}, {from}, {places})", "replace({s}, 'a', 'xy')", "trim({s}, 'a')",
+		"CAST({i} AS TEXT)", "CAST({d} AS TEXT)", "CAST({ts} AS TEXT)", "CAST({u} AS TEXT)", "({s} || {b})",
+		either("strftime('%Y-%m', ", "strftime(") + "{d}" + either(")", ", '%Y-%m')"),
+	},
+	Date: {
+		"({d} + {small})", "({d} - {small})", "CAST({ts} AS DATE)",
+		either("(", "CAST(") + "{d} + INTERVAL {places} MONTH" + either(")", " AS DATE)"),
+	},
+	Timestamp: {
+		"({ts} + INTERVAL {places} {unit})", "({ts} - INTERVAL '{from}' {unit})", "date_trunc('{unit}', {ts})",
+		"date_trunc('{unit}', CAST({d} AS TIMESTAMP))", "({d} + INTERVAL 36 HOUR)",
+	},
+	Ratio: {
+		"({n} / " + divisor("{n}") + ")", "({i} / " + divisor("{n}") + ")", "({x} / " + divisor("{i}") + ")", "({n} * {x})",
+		"sqrt(abs({n}))", "CAST({n} AS DOUBLE)", "EXTRACT(epoch FROM {ts})",
+	},
+}
+
+var (
+	operandKinds = map[string]Kind{"i": Int, "n": Decimal, "x": Double, "s": String, "b": Bool, "d": Date, "ts": Timestamp, "u": UUID}
+	words        = map[string][]string{
+		"small": list("(-3)|0|1|2|30"), "places": list("0|1|2"), "from": list("1|2|3"),
+		"unit": list("YEAR|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND|QUARTER"), "part": list("YEAR|QUARTER|MONTH|WEEK|DAY|DOW|DOY|HOUR|MINUTE"),
+	}
+)
+
+func (g *generator) fill(in scope, depth int, template string) string {
+	return placeholder.ReplaceAllStringFunc(template, func(name string) string {
+		name = strings.Trim(name, "{}")
+		if k, ok := operandKinds[name]; ok {
+			return g.operand(in, k, depth)
+		}
+		return pick(g, words[name]...)
+	})
+}
+
+func (g *generator) ratio(in scope, depth int) string { return g.computed(in, Ratio, depth-1) }
+
+func (g *generator) comparison() string { return pick(g, "=", "=", "<>", "<", "<=", ">", ">=") }
+
+func (g *generator) maybeNot() string { return pick(g, "", "", "NOT ") }
+
+func (g *generator) condition(in scope, depth int) string {
+	if depth > 0 && g.oneIn(3) {
+		return fmt.Sprintf("(%s(%s %s %s))", g.maybeNot(), g.condition(in, depth-1), pick(g, "AND", "OR"), g.condition(in, depth-1))
+	}
+	a := g.value(in, g.kind(), depth)
+	switch g.r.IntN(12) {
+	case 0:
+		return fmt.Sprintf("(%s IS %sNULL)", a.sql, g.maybeNot())
+	case 1:
+		return fmt.Sprintf("(%s %sBETWEEN %s AND %s)", a.sql, g.maybeNot(), g.comparand(a.kind), g.comparand(a.kind))
+	case 2:
+		last := pick(g, g.comparand(a.kind), g.comparand(a.kind), g.column(in, a.kind, true).sql, "NULL")
+		return fmt.Sprintf("(%s %sIN (%s, %s, %s))", a.sql, g.maybeNot(), g.comparand(a.kind), g.comparand(a.kind), last)
+	case 3:
+		return fmt.Sprintf("(%s %s%s '%s')", g.value(in, String, depth).sql, g.maybeNot(), pick(g, "LIKE", "LIKE", "ILIKE"),
+			pick(g, "a%", "A%", "%b%", "_", "a_c", "%e%n", "%", "ab", "É"))
+	case 4:
+		return fmt.Sprintf("(%s IS %sDISTINCT FROM %s)", a.sql, g.maybeNot(), g.value(in, g.beside(a.kind), depth).sql)
+	case 5, 6:
+		return fmt.Sprintf("(%s %s %s)", a.sql, g.comparison(), g.value(in, g.beside(a.kind), depth).sql)
+	case 7:
+		return fmt.Sprintf("(%s %s %s)", g.comparand(a.kind), g.comparison(), a.sql)
+	case 8:
+		return g.fill(in, depth-1, "({x} "+g.comparison()+" {i})")
+	}
+	return fmt.Sprintf("(%s %s %s)", a.sql, g.comparison(), g.comparand(a.kind))
+}
