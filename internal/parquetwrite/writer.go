@@ -277,6 +277,9 @@ func (w *Writer) Size() int64 {
 	return done + int64(float64(waiting)*float64(done)/float64(w.rawBytes))
 }
 
+// RawBytes estimates the memory that the rows encoded so far took as vectors.
+func (w *Writer) RawBytes() int64 { return w.rawBytes }
+
 // Memory estimates the bytes that the Writer holds.
 func (w *Writer) Memory() int64 {
 	const perColumn = 800
