@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/icelite/icelite"
@@ -45,6 +47,10 @@ func Parse(location string, data []byte) (*Table, error) {
 	var doc document
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	err := json.Unmarshal(data, &doc)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasSuffix(mismatch.Field, "snapshot-id") {
+		doc = document{}
+		err = json.Unmarshal(signSnapshotIDs(data), &doc)
+	}
 	if err != nil {
 		// A later format may well fail to decode, and should be refused for what it is.
 		_ = json.Unmarshal(data, &struct {
@@ -66,6 +72,27 @@ func Parse(location string, data []byte) (*Table, error) {
 		return nil, fault.Corrupt(location, err)
 	}
 	return &doc.Table, nil
+}
+
+// ParseSnapshotID reads a snapshot id. Some writers make ids that only fit 64 bits without a sign; such an id stands
+// for the negative one with the same bits.
+func ParseSnapshotID(text string) (id int64, ok bool) {
+	if unsigned, err := strconv.ParseUint(text, 10, 64); err == nil {
+		return int64(unsigned), true
+	}
+	id, err := strconv.ParseInt(text, 10, 64)
+	return id, err == nil
+}
+
+// signSnapshotIDs respells each id in the JSON as ParseSnapshotID reads it.
+func signSnapshotIDs(data []byte) []byte {
+	return regexp.MustCompile(`snapshot-id"\s*:\s*\d+`).ReplaceAllFunc(data, func(member []byte) []byte {
+		name := bytes.TrimRight(member, "0123456789")
+		if id, ok := ParseSnapshotID(string(member[len(name):])); ok {
+			return fmt.Appendf(nil, "%s%d", name, id)
+		}
+		return member
+	})
 }
 
 func tooDeep(location string) error {

@@ -39,7 +39,13 @@ func Changes(from, to *Pin) (plan.Source, error) {
 	if slices.ContainsFunc(to.Schema.Fields, func(f types.Field) bool { return strings.EqualFold(f.Name, changeTypeField.Name) }) {
 		return nil, fmt.Errorf("cannot list the changes to %s: it has a column %s of its own", name, changeTypeField.Name)
 	}
-	schema := &types.Schema{ID: to.Schema.ID, Fields: append(covering(to.Schema.Fields, from.Schema.Fields), changeTypeField)}
+	fields := covering(to.Schema.Fields, from.Schema.Fields)
+	for _, between := range from.Table.Metadata.Schemas {
+		if between.ID > to.Schema.ID && between.ID < from.Schema.ID {
+			fields = covering(fields, between.Fields) // a column may have been promoted and then dropped
+		}
+	}
+	schema := &types.Schema{ID: to.Schema.ID, Fields: append(fields, changeTypeField)}
 	return &changes{[2]*Pin{
 		before: {Table: from.Table, Snapshot: from.Snapshot, Schema: schema},
 		after:  {Table: to.Table, Snapshot: to.Snapshot, Schema: schema},
