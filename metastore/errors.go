@@ -2,6 +2,7 @@ package metastore
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"github.com/icelite/icelite"
@@ -28,6 +29,10 @@ func noNamespace(namespace []string) *icelite.Error {
 
 func namespaceExists(namespace []string) error {
 	return fault.New(icelite.ErrAlreadyExists, "namespace %s already exists", dotted(namespace))
+}
+
+func notEmpty(namespace []string) error {
+	return fmt.Errorf("namespace %s is not empty: drop what is in it first", dotted(namespace))
 }
 
 // cannotOpen reports a location in a DSN that leads nowhere.

@@ -1,13 +1,254 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/access"
 	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/option"
+	"github.com/icelite/icelite/internal/rest"
+	"github.com/icelite/icelite/storage"
 )
 
-func openREST(context.Context, icelite.Config, *access.Pool) (Catalog, error) {
-	return nil, fault.Unsupported("a REST catalog", "open the table by its metadata file")
+// restCatalog is a catalog behind the Iceberg REST protocol.
+type restCatalog struct {
+	client *rest.Client
+	pool   *access.Pool
+	own    map[string]string // the DSN's properties
+	loaded *lru.Cache[string, served]
 }
+
+// served is a table as the server last gave it.
+type served struct {
+	table  *Table
+	etag   string
+	token  string // for calls about this table
+	vended *access.Vended
+}
+
+// loadResult is the server's answer to loading, creating or committing to a table.
+type loadResult struct {
+	Location    string `json:"metadata-location"`
+	Metadata    json.RawMessage
+	Config      rest.Properties
+	Credentials []struct {
+		Prefix string
+		Config rest.Properties
+	} `json:"storage-credentials"`
+}
+
+func openREST(ctx context.Context, c icelite.Config, pool *access.Pool) (Catalog, error) {
+	client, err := rest.Connect(ctx, pool.Client, c.Location, c.Properties)
+	if err != nil {
+		return nil, err
+	}
+	return &restCatalog{client, pool, c.Properties, newKept[served]()}, nil
+}
+
+func (r *restCatalog) namespacePath(namespace []string) string {
+	return "namespaces/" + rest.Escape(r.client.Join(namespace))
+}
+
+func (r *restCatalog) tablePath(name Name) string {
+	return r.namespacePath(name.Namespace) + "/tables/" + rest.Escape(name.Table)
+}
+
+func delegation() http.Header {
+	return http.Header{"X-Iceberg-Access-Delegation": {"vended-credentials"}}
+}
+
+// explain gives a failed call about a table or namespace its kind, by the HTTP status.
+func explain(err error, subject string, kinds map[int]error) error {
+	if kind := kinds[rest.Status(err)]; kind != nil {
+		return kind
+	}
+	if named, ok := errors.AsType[*icelite.Error](err); ok && named.Kind == icelite.ErrDenied {
+		return &icelite.Error{Kind: named.Kind, Message: subject, Err: err}
+	}
+	return err
+}
+
+func (r *restCatalog) Namespaces(ctx context.Context, parent []string) ([][]string, error) {
+	query, kinds := url.Values{}, map[int]error{}
+	if len(parent) > 0 {
+		query.Set("parent", r.client.Join(parent))
+		kinds[http.StatusNotFound] = noNamespace(parent)
+	}
+	all, err := r.client.List(ctx, "namespaces", query)
+	if len(parent) > 0 && rest.Status(err) == http.StatusBadRequest {
+		// Glue and S3 Tables have one level, and refuse the question.
+		_, err = r.client.Do(ctx, rest.Request{Method: http.MethodGet, Path: r.namespacePath(parent)})
+	}
+	// Some servers ignore the parent.
+	return slices.DeleteFunc(all.Namespaces, func(n []string) bool {
+		return len(n) != len(parent)+1 || !slices.Equal(n[:len(parent)], parent)
+	}), explain(err, "cannot list namespaces", kinds)
+}
+
+func (r *restCatalog) Tables(ctx context.Context, namespace []string) (list []Name, err error) {
+	if len(namespace) == 0 {
+		return nil, nil
+	}
+	all, err := r.client.List(ctx, r.namespacePath(namespace)+"/tables", url.Values{})
+	for _, id := range all.Identifiers {
+		list = append(list, Name{slices.Clone(namespace), id.Name})
+	}
+	return list, explain(err, "cannot list the tables of "+dotted(namespace), map[int]error{http.StatusNotFound: noNamespace(namespace)})
+}
+
+func (r *restCatalog) Load(ctx context.Context, name Name) (*Table, error) {
+	if len(name.Namespace) == 0 {
+		return nil, tableError(icelite.ErrTableNotFound, name, "not found: give its namespace, or put namespace= in the DSN")
+	}
+	last, _ := r.loaded.Get(name.key())
+	var result loadResult
+	request := rest.Request{Method: http.MethodGet, Path: r.tablePath(name), Header: delegation(), Into: &result}
+	if last.etag != "" {
+		request.Header.Set("If-None-Match", last.etag)
+	}
+	reply, err := r.client.Do(ctx, request)
+	if err != nil {
+		return nil, explain(err, "cannot load table "+name.String(), map[int]error{http.StatusNotFound: noTable(name)})
+	} else if reply.NotModified {
+		return last.table, nil
+	}
+	return r.keep(name, result, reply.ETag, last)
+}
+
+// keep makes a table of a load result, and remembers it.
+func (r *restCatalog) keep(name Name, result loadResult, etag string, last served) (*Table, error) {
+	if !strings.HasPrefix(string(result.Metadata), "{") {
+		return nil, tableError(icelite.ErrCorrupt, name, "came from the catalog with no metadata")
+	}
+	if mode := cmp.Or(result.Config["scan-planning-mode"], r.client.Properties["scan-planning-mode"]); strings.EqualFold(mode, "server") {
+		return nil, fault.Unsupported("server-side scan planning", "the catalog requires it for table %s", name)
+	}
+	now := served{etag: etag, token: result.Config["token"], vended: last.vended}
+	home := recordedLocation(result.Metadata)
+	// A table that was made again elsewhere must not take the keys of the old one's readers.
+	if last.table != nil && recordedLocation(last.table.Metadata) == home {
+		now.vended.Update(r.credentials(result))
+	} else {
+		now.vended = r.pool.Vend(r.credentials(result), func(ctx context.Context) ([]access.Credential, error) {
+			return r.renew(ctx, name, result.Config)
+		})
+	}
+	store := now.vended.Store(cmp.Or(result.Location, home), r.client.IsLocal())
+	now.table = newTable(name, result.Location, result.Metadata, store)
+	r.loaded.Add(name.key(), now)
+	return now.table, nil
+}
+
+// credentials returns a table's storage properties: the catalog's, then the table's own, then
+// those for each prefix.
+func (r *restCatalog) credentials(result loadResult) []access.Credential {
+	overlay := func(base, over map[string]string) map[string]string {
+		merged, over := maps.Clone(base), option.Normalize(over)
+		if over["s3.access-key-id"] != "" { // keys come as a set
+			delete(merged, "s3.session-token")
+			delete(merged, "s3.session-token-expires-at-ms")
+			delete(merged, "client.assume-role.arn")
+		}
+		maps.Copy(merged, over)
+		// The server cannot know by what address this machine reaches the storage.
+		for _, key := range []string{"s3.endpoint", "gcs.service.host", "adls.endpoint"} {
+			if r.own[key] != "" {
+				merged[key] = r.own[key]
+			}
+		}
+		return merged
+	}
+	base := overlay(r.client.Properties, result.Config)
+	list := []access.Credential{{Properties: base}}
+	for _, c := range result.Credentials {
+		if c.Prefix == "" {
+			list[0].Properties = overlay(base, c.Config)
+		} else {
+			list = append(list, access.Credential{Prefix: c.Prefix, Properties: overlay(base, c.Config)})
+		}
+	}
+	return list
+}
+
+// renew fetches only credentials: from their own endpoint if there is one, else by loading the table.
+func (r *restCatalog) renew(ctx context.Context, name Name, config rest.Properties) ([]access.Credential, error) {
+	var result loadResult
+	request := rest.Request{Method: http.MethodGet, Path: r.tablePath(name) + "/credentials", Header: delegation(), Into: &result}
+	if r.client.Offers("GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials", false) {
+		if _, err := r.client.Do(ctx, request); err == nil && len(result.Credentials) > 0 {
+			result.Config = maps.Clone(config)
+			maps.DeleteFunc(result.Config, func(key, _ string) bool { return strings.Contains(key, "expires-at") })
+			return r.credentials(result), nil
+		}
+	}
+	request.Path = r.tablePath(name)
+	if _, err := r.client.Do(ctx, request); err != nil {
+		return nil, fmt.Errorf("cannot renew the storage credentials of table %s: %w", name, err)
+	}
+	return r.credentials(result), nil
+}
+
+func (r *restCatalog) CreateNamespace(ctx context.Context, namespace []string, properties map[string]string) error {
+	body := rest.Object{"namespace": namespace}
+	if len(properties) > 0 {
+		body["properties"] = properties
+	}
+	_, err := r.client.Do(ctx, rest.Request{Method: http.MethodPost, Path: "namespaces", Body: body})
+	return explain(err, "cannot create namespace "+dotted(namespace), map[int]error{
+		http.StatusConflict: namespaceExists(namespace), http.StatusNotFound: noNamespace(namespace[:max(len(namespace)-1, 1)]),
+	})
+}
+
+func (r *restCatalog) DropNamespace(ctx context.Context, namespace []string) error {
+	_, err := r.client.Do(ctx, rest.Request{Method: http.MethodDelete, Path: r.namespacePath(namespace)})
+	return explain(err, "cannot drop namespace "+dotted(namespace), map[int]error{
+		http.StatusNotFound: noNamespace(namespace), http.StatusConflict: notEmpty(namespace),
+	})
+}
+
+// add makes a call that adds a table to a namespace.
+func (r *restCatalog) add(ctx context.Context, name Name, call string, body rest.Object) (result loadResult, err error) {
+	if len(name.Namespace) == 0 {
+		return result, fault.New(icelite.ErrNamespaceNotFound, "table %s needs a namespace in a REST catalog", name)
+	}
+	_, err = r.client.Do(ctx, rest.Request{
+		Method: http.MethodPost, Path: r.namespacePath(name.Namespace) + "/" + call, Header: delegation(), Body: body, Into: &result,
+		Harmless: body["stage-create"] == true,
+	})
+	return result, explain(err, "cannot create table "+name.String(), map[int]error{
+		http.StatusConflict: tableExists(name), http.StatusNotFound: noNamespace(name.Namespace),
+	})
+}
+
+func (r *restCatalog) Register(ctx context.Context, name Name, location string) (err error) {
+	if !storage.IsRemote(location) && r.client.IsLocal() {
+		if location, err = absolute(location); err != nil {
+			return err
+		}
+	}
+	_, err = r.add(ctx, name, "register", rest.Object{"name": name.Table, "metadata-location": location})
+	return err
+}
+
+func (r *restCatalog) DropTable(ctx context.Context, name Name) error {
+	if len(name.Namespace) == 0 {
+		return noTable(name)
+	}
+	r.loaded.Remove(name.key())
+	_, err := r.client.Do(ctx, rest.Request{Method: http.MethodDelete, Path: r.tablePath(name), Query: url.Values{"purgeRequested": {"false"}}})
+	return explain(err, "cannot drop table "+name.String(), map[int]error{http.StatusNotFound: noTable(name)})
+}
+
+func (r *restCatalog) Close() error { return nil }

@@ -245,7 +245,7 @@ func (s *sqlCatalog) read(ctx context.Context, name Name, location string) (row,
 		return r, err
 	}
 	r.table = newTable(name, path, metadata, store)
-	if root := rootOf(path); root != "" && moved(root, metadata) {
+	if root := rootOf(path); path != location || root != "" && moved(root, metadata) {
 		r.table.Root = root
 		r.table.freeze(tableError(icelite.ErrReadOnly, name, "is read-only: it is a copy, and its metadata still names the files in %s",
 			recordedLocation(metadata)))

@@ -103,7 +103,7 @@ func (s *sqlCatalog) DropNamespace(ctx context.Context, namespace []string) erro
 		}
 		all, err := namespaces(ctx, query, l)
 		if err == nil && holds(all, namespace) {
-			return fmt.Errorf("namespace %s is not empty: drop what is in it first", dotted(namespace))
+			return notEmpty(namespace)
 		}
 		return err
 	})

@@ -1,0 +1,171 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/option"
+	"github.com/icelite/icelite/internal/web"
+)
+
+// Signer signs a request that is otherwise complete.
+type Signer func(ctx context.Context, request *http.Request, body []byte) error
+
+// NewSigV4 is set by importing storage/s3.
+var NewSigV4 func(ctx context.Context, host string, properties map[string]string) (Signer, error)
+
+// auth proves who is calling: by a fixed token, OAuth2 client credentials, a password, or SigV4.
+type auth struct {
+	client   *Client
+	oauth    *clientcredentials.Config // nil without credential=
+	grant    string                    // all that decides which tokens oauth gives
+	sign     Signer
+	current  atomic.Pointer[token]
+	fetching chan struct{} // a lock whose wait can be cancelled
+}
+
+type token struct {
+	text    string
+	renewAt time.Time // zero for never
+}
+
+// newAuth keeps the token of previous, if it came from the same credentials.
+func newAuth(ctx context.Context, c *Client, previous *auth) (a *auth, err error) {
+	p := c.Properties
+	a = &auth{client: c, fetching: make(chan struct{}, 1)}
+	kind := strings.ToLower(p["rest.auth.type"])
+	switch kind {
+	case "", "none", "oauth2", "basic", "sigv4":
+	default:
+		return nil, fault.Unsupported("rest.auth.type="+kind, "use oauth2, basic or sigv4, or pass a token with token=")
+	}
+	if p["token"] != "" {
+		a.current.Store(&token{text: p["token"]})
+	}
+	if credential := p["credential"]; credential != "" {
+		id, secret, paired := strings.Cut(credential, ":")
+		if !paired {
+			id, secret = "", credential
+		}
+		a.oauth = &clientcredentials.Config{
+			ClientID: id, ClientSecret: secret, AuthStyle: oauth2.AuthStyleInParams, EndpointParams: url.Values{},
+			TokenURL: cmp.Or(p["oauth2-server-uri"], "v1/oauth/tokens"), Scopes: strings.Fields(cmp.Or(p["scope"], "catalog")),
+		}
+		if !strings.Contains(a.oauth.TokenURL, "://") {
+			a.oauth.TokenURL = c.uri + "/" + strings.TrimPrefix(a.oauth.TokenURL, "/")
+		}
+		for _, key := range []string{"audience", "resource"} {
+			if p[key] != "" {
+				a.oauth.EndpointParams.Set(key, p[key])
+			}
+		}
+		a.grant = fmt.Sprint(credential, a.oauth.TokenURL, a.oauth.Scopes, a.oauth.EndpointParams)
+		if previous != nil && previous.grant == a.grant {
+			a.current.Store(previous.current.Load())
+		}
+	}
+	if kind == "sigv4" || option.On(p["rest.sigv4-enabled"]) {
+		if NewSigV4 == nil {
+			return nil, fault.Unsupported("SigV4", `add import _ "github.com/icelite/icelite/storage/s3" to the program`)
+		}
+		if previous != nil && previous.sign != nil {
+			a.sign = previous.sign
+			return a, nil
+		}
+		u, _ := url.Parse(c.uri) // configure has parsed it
+		a.sign, err = NewSigV4(ctx, u.Hostname(), p)
+	}
+	return a, err
+}
+
+// apply authenticates a request, and returns the bearer token that it used.
+func (a *auth) apply(ctx context.Context, request *http.Request, body []byte, bearer string) (_ string, err error) {
+	if bearer == "" {
+		if bearer, err = a.token(ctx); err != nil {
+			return "", err
+		}
+	}
+	if p := a.client.Properties; bearer != "" {
+		request.Header.Set("Authorization", "Bearer "+bearer)
+	} else if user := p["rest.auth.basic.username"]; user != "" {
+		request.SetBasicAuth(user, p["rest.auth.basic.password"])
+	}
+	if a.sign == nil {
+		return bearer, nil
+	}
+	// The signature takes the Authorization header; servers look for a token under this name.
+	if other := request.Header.Get("Authorization"); other != "" {
+		request.Header.Set("Original-Authorization", other)
+	}
+	if err := a.sign(ctx, request, body); err != nil {
+		return "", cmp.Or(ctx.Err(), error(fault.New(icelite.ErrDenied, "cannot sign in to the catalog: %s", excerpt(err.Error(), a.client.secrets))))
+	}
+	return bearer, nil
+}
+
+func (a *auth) usable() (string, bool) {
+	if t := a.current.Load(); t != nil && (t.renewAt.IsZero() || time.Now().Before(t.renewAt)) {
+		return t.text, true
+	}
+	return "", a.oauth == nil
+}
+
+func (a *auth) token(ctx context.Context) (string, error) {
+	if text, ok := a.usable(); ok {
+		return text, nil
+	}
+	select {
+	case a.fetching <- struct{}{}:
+		defer func() { <-a.fetching }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	if text, ok := a.usable(); ok {
+		return text, nil
+	}
+	fetched, err := a.oauth.Token(context.WithValue(ctx, oauth2.HTTPClient, a.client.http))
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), a.explain(err))
+	}
+	t := &token{text: fetched.AccessToken}
+	if !fetched.Expiry.IsZero() {
+		t.renewAt = fetched.Expiry.Add(-min(time.Until(fetched.Expiry)/10, 5*time.Minute))
+	}
+	a.current.Store(t)
+	return t.text, nil
+}
+
+func (a *auth) explain(err error) error {
+	where, text := option.RedactURL(a.oauth.TokenURL), excerpt(err.Error(), a.client.secrets)
+	failure := fmt.Errorf("cannot get a token for the catalog from %s: %s", where, text)
+	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
+	switch {
+	case !refused && web.Lasting(err):
+		return failure
+	case !refused:
+		return &web.Passing{Err: failure}
+	case web.PassingStatus(refusal.Response.StatusCode):
+		return &web.Passing{Err: failure, After: web.RetryAfter(refusal.Response.Header)}
+	}
+	return fault.New(icelite.ErrDenied, "the catalog denied access: %s refused credential= (check it, scope= and oauth2-server-uri=): %s", where, text)
+}
+
+// forget drops a token that the server refused, and reports whether another can be had.
+func (a *auth) forget(refused string) bool {
+	if t := a.current.Load(); a.oauth != nil && t != nil && t.text == refused {
+		a.current.CompareAndSwap(t, nil)
+	}
+	return a.oauth != nil
+}

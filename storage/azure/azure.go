@@ -1,0 +1,109 @@
+// Package azure, when imported, lets icelite reach abfs[s]:// and wasb[s]:// paths on Azure Blob
+// Storage and Data Lake Storage:
+//
+//	import _ "github.com/icelite/icelite/storage/azure"
+//
+// Credentials come from the adls.* properties, or else from the Azure SDK's usual chain.
+package azure
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+
+	"github.com/icelite/icelite/internal/object"
+	"github.com/icelite/icelite/storage"
+)
+
+func init() { storage.Register(open, "abfs", "abfss", "wasb", "wasbs") }
+
+func open(_ context.Context, settings storage.Settings) (storage.Store, error) {
+	c := &client{settings: settings, containers: map[string]*container.Client{}}
+	return object.New(c, object.Retries, settings.Properties), nil
+}
+
+func translate(err error) error {
+	e, ok := errors.AsType[*azcore.ResponseError](err)
+	if !ok {
+		return err
+	}
+	status := &object.Status{Code: e.StatusCode, Message: e.ErrorCode, Header: e.RawResponse.Header}
+	if e.ErrorCode == string(bloberror.BlobAlreadyExists) {
+		status.Code = http.StatusPreconditionFailed
+	}
+	return status
+}
+
+func value[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}
+
+func (c *client) Get(ctx context.Context, name object.Name, r object.Range) (object.Content, error) {
+	box, err := c.container(name.Bucket)
+	if err != nil {
+		return object.Content{}, err
+	}
+	// Azure has no ranges from the end. The start holds all of a small file, and tells a large one's size.
+	options := &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: max(r.Offset, 0), Count: r.Length}}
+	out, err := box.NewBlobClient(name.Key).DownloadStream(ctx, options)
+	if err != nil {
+		return object.Content{}, translate(err)
+	}
+	content := object.Content{Body: out.Body, Length: -1, ContentRange: value(out.ContentRange)}
+	if out.ContentLength != nil {
+		content.Length = *out.ContentLength
+	}
+	return content, nil
+}
+
+func (c *client) Put(ctx context.Context, name object.Name, content *io.SectionReader) error {
+	box, err := c.container(name.Bucket)
+	if err != nil {
+		return err
+	}
+	absent := &blob.AccessConditions{ModifiedAccessConditions: &blob.ModifiedAccessConditions{IfNoneMatch: new(azcore.ETagAny)}}
+	_, err = box.NewBlockBlobClient(name.Key).Upload(ctx, streaming.NopCloser(content), &blockblob.UploadOptions{AccessConditions: absent})
+	return translate(err)
+}
+
+func (c *client) Delete(ctx context.Context, name object.Name) error {
+	box, err := c.container(name.Bucket)
+	if err != nil {
+		return err
+	}
+	_, err = box.NewBlobClient(name.Key).Delete(ctx, nil)
+	return translate(err)
+}
+
+func (c *client) List(ctx context.Context, prefix object.Name, token string) (entries []storage.Entry, next string, err error) {
+	box, err := c.container(prefix.Bucket)
+	if err != nil {
+		return nil, "", err
+	}
+	options := &container.ListBlobsFlatOptions{Prefix: &prefix.Key, Include: container.ListBlobsInclude{Metadata: true}}
+	if token != "" {
+		options.Marker = &token
+	}
+	page, err := box.NewListBlobsFlatPager(options).NextPage(ctx)
+	if err != nil {
+		return nil, "", translate(err)
+	}
+	for _, b := range value(page.Segment).BlobItems {
+		if value(b.Metadata["hdi_isfolder"]) != "true" { // how Data Lake Storage lists a folder
+			p := value(b.Properties)
+			entries = append(entries, storage.Entry{Path: value(b.Name), Size: value(p.ContentLength), Modified: value(p.LastModified)})
+		}
+	}
+	return entries, value(page.NextMarker), nil
+}

@@ -1,0 +1,201 @@
+// Package s3, when imported, lets icelite reach s3://, s3a:// and s3n:// paths on Amazon S3 and
+// compatible stores, and sign requests to a REST catalog with SigV4:
+//
+//	import _ "github.com/icelite/icelite/storage/s3"
+//
+// Credentials come from the s3.* properties, or else from the AWS SDK's usual chain.
+package s3
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/object"
+	"github.com/icelite/icelite/internal/option"
+	"github.com/icelite/icelite/internal/rest"
+	"github.com/icelite/icelite/storage"
+)
+
+func init() {
+	storage.Register(open, "s3", "s3a", "s3n")
+	rest.NewSigV4 = newSigner
+}
+
+type client struct {
+	api         *s3.Client
+	credentials aws.CredentialsProvider // nil for anonymous access
+	advice      string                  // for when there are none
+	encryption  types.ServerSideEncryption
+	kmsKey      *string
+	regions     sync.Map // of the buckets that turned out to be in another one
+	// unconditional is set for a compatible store that lacks If-None-Match. New files' names hold a uuid.
+	unconditional atomic.Bool
+}
+
+var encryptions = map[string]types.ServerSideEncryption{
+	"": "", "none": "", "s3": types.ServerSideEncryptionAes256,
+	"kms": types.ServerSideEncryptionAwsKms, "dsse-kms": types.ServerSideEncryptionAwsKmsDsse,
+}
+
+func open(ctx context.Context, settings storage.Settings) (storage.Store, error) {
+	p := settings.Properties
+	cfg, err := loadConfig(ctx, p, "s3.", "")
+	if err != nil {
+		return nil, err
+	}
+	c := &client{credentials: cfg.Credentials, advice: "set s3.access-key-id and s3.secret-access-key, the AWS_ variables, or s3.anonymous=true"}
+	if option.On(p["s3.remote-signing-enabled"]) {
+		c.advice = "the catalog offers only remote signing, which is not supported; " + c.advice
+	}
+	var known bool
+	if c.encryption, known = encryptions[strings.ToLower(p["s3.sse.type"])]; !known {
+		return nil, fault.Unsupported("s3.sse.type="+p["s3.sse.type"], "use none, s3, kms or dsse-kms")
+	}
+	if key := p["s3.sse.key"]; key != "" && strings.Contains(string(c.encryption), "kms") {
+		c.kmsKey = &key
+	}
+	if option.On(p["s3.anonymous"]) {
+		c.credentials = nil
+	}
+	c.api = s3.NewFromConfig(cfg, func(o *s3.Options) {
+		o.Credentials, o.Retryer = c.credentials, aws.NopRetryer{}
+		if os.Getenv("AWS_CA_BUNDLE") == "" { // else the SDK's own client has those roots
+			o.HTTPClient = settings.Client
+		}
+		if endpoint := p["s3.endpoint"]; endpoint != "" {
+			o.BaseEndpoint = &endpoint
+		}
+		// Compatible stores seldom have a host name for each bucket, or the newer checksums.
+		o.UsePathStyle = o.BaseEndpoint != nil
+		if style := p["s3.path-style-access"]; style != "" {
+			o.UsePathStyle = option.On(style)
+		}
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	})
+	return object.New(c, option.Count(p["s3.retry.num-retries"], object.Retries), p), nil
+}
+
+// call makes a request, again in the bucket's own region if S3 names another.
+func (c *client) call(ctx context.Context, bucket string, request func(region func(*s3.Options)) error) error {
+	if c.credentials != nil {
+		if _, err := c.credentials.Retrieve(ctx); err != nil {
+			return object.NoCredentials(c.advice, err)
+		}
+	}
+	var used string
+	region := func(o *s3.Options) {
+		if known, ok := c.regions.Load(bucket); ok {
+			o.Region = known.(string)
+		}
+		used = o.Region
+	}
+	err := translate(request(region))
+	if status, ok := errors.AsType[*object.Status](err); ok {
+		if right := status.Header.Get("X-Amz-Bucket-Region"); right != "" && right != used {
+			c.regions.Store(bucket, right)
+			return translate(request(region))
+		}
+	}
+	return err
+}
+
+func translate(err error) error {
+	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok || response.HTTPStatusCode() < 300 {
+		return err
+	}
+	status := &object.Status{Code: response.HTTPStatusCode(), Header: response.Response.Header}
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		status.Message = strings.TrimSpace(api.ErrorCode() + " " + api.ErrorMessage())
+		switch api.ErrorCode() { // these come with statuses that say nothing
+		case "ExpiredToken", "InvalidToken", "TokenRefreshRequired":
+			status.Code = http.StatusForbidden
+		case "RequestTimeout", "ConditionalRequestConflict":
+			status.Code = http.StatusRequestTimeout
+		}
+	}
+	return status
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func (c *client) Get(ctx context.Context, name object.Name, r object.Range) (content object.Content, err error) {
+	err = c.call(ctx, name.Bucket, func(region func(*s3.Options)) error {
+		out, err := c.api.GetObject(ctx, &s3.GetObjectInput{Bucket: &name.Bucket, Key: &name.Key, Range: optional(r.Header())}, region)
+		if err != nil {
+			return err
+		}
+		content = object.Content{Body: out.Body, Length: -1, ContentRange: aws.ToString(out.ContentRange)}
+		if out.ContentLength != nil {
+			content.Length = *out.ContentLength
+		}
+		return nil
+	})
+	return content, err
+}
+
+func (c *client) Put(ctx context.Context, name object.Name, content *io.SectionReader) error {
+	conditional := !c.unconditional.Load()
+	err := c.call(ctx, name.Bucket, func(region func(*s3.Options)) error {
+		in := &s3.PutObjectInput{
+			Bucket: &name.Bucket, Key: &name.Key, Body: io.NewSectionReader(content, 0, content.Size()), ContentLength: new(content.Size()),
+			ServerSideEncryption: c.encryption, SSEKMSKeyId: c.kmsKey,
+		}
+		if conditional {
+			in.IfNoneMatch = new("*")
+		}
+		_, err := c.api.PutObject(ctx, in, region)
+		return err
+	})
+	if status, ok := errors.AsType[*object.Status](err); ok && conditional && status.Code == http.StatusNotImplemented {
+		c.unconditional.Store(true)
+		return c.Put(ctx, name, content)
+	}
+	return err
+}
+
+func (c *client) Delete(ctx context.Context, name object.Name) error {
+	return c.call(ctx, name.Bucket, func(region func(*s3.Options)) error {
+		_, err := c.api.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &name.Bucket, Key: &name.Key}, region)
+		return err
+	})
+}
+
+func (c *client) List(ctx context.Context, prefix object.Name, token string) (entries []storage.Entry, next string, err error) {
+	err = c.call(ctx, prefix.Bucket, func(region func(*s3.Options)) error {
+		in := &s3.ListObjectsV2Input{Bucket: &prefix.Bucket, Prefix: &prefix.Key, ContinuationToken: optional(token)}
+		out, err := c.api.ListObjectsV2(ctx, in, region)
+		if err != nil {
+			return err
+		}
+		for _, o := range out.Contents {
+			entries = append(entries, storage.Entry{Path: aws.ToString(o.Key), Size: aws.ToInt64(o.Size), Modified: aws.ToTime(o.LastModified)})
+		}
+		if aws.ToBool(out.IsTruncated) {
+			if next = aws.ToString(out.NextContinuationToken); next == "" {
+				return errors.New("the server cut a listing short without saying how to go on")
+			}
+		}
+		return nil
+	})
+	return entries, next, err
+}
