@@ -91,7 +91,8 @@ func HasAccumulator(agg *expr.Expr) bool {
 func SQLiteAgrees(agg *expr.Expr) bool {
 	switch agg.Name {
 	case "sum", "avg", "total":
-		return isPlain(agg.Args[0].Type)
+		// SQLite's sum of longs fails if it overflows on the way, which depends on the order of the rows.
+		return isPlain(agg.Args[0].Type) && (agg.Name != "sum" || agg.Args[0].Type.Kind != types.Long)
 	case "count", "min", "max":
 		return true
 	}

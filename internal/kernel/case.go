@@ -84,8 +84,9 @@ func bindNullIf(name string, args []*expr.Expr) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case isAny(args[0]) && same.Op == expr.Native && same.Args[0] == args[0]:
-		return native(name, anyType, same.Args...), nil
+	case same.Name == expr.Eq && same.Args[0] == args[0] && isPlain(args[0].Type) && needsSQLite(args[0]):
+		// CASE would evaluate it twice, and it may be random.
+		return native(name, args[0].Type, same.Args...), nil
 	}
 	return bindCase(name, []*expr.Expr{same, null(args[0].Type), args[0]})
 }

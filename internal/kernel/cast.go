@@ -126,7 +126,7 @@ func Assign(e *expr.Expr, to types.Field) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Type.Equal(to.Type) && to.Type.Class() != types.Nested && (!to.Required || e.Value.Valid) {
+	if e.Type.Equal(to.Type) && !requiresMore(e.Type, to.Type) && (!to.Required || e.Value.Valid) {
 		return Cast(e, to.Type)
 	}
 	args := []*expr.Expr{e, textConst(to.Name), truthConst(to.Required)}
@@ -193,13 +193,23 @@ func sameValues(from, to types.Type) bool {
 	case to.Kind == types.Binary:
 		return from.Class() == types.Strings && from.Kind != types.Any
 	}
-	return from.Equal(to) && to.Class() != types.Nested
+	return from.Equal(to) && !requiresMore(from, to)
+}
+
+// requiresMore reports whether a member of a nested type is required in to but not in from, which is otherwise equal.
+func requiresMore(from, to types.Type) bool {
+	for i, f := range to.Fields {
+		if (f.Required && !from.Fields[i].Required) || requiresMore(from.Fields[i].Type, f.Type) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *compiler) convert(e *expr.Expr, to types.Type, exact bool) node {
 	from := e.Type
 	switch {
-	case sameValues(from, to) || (from.Kind == types.Variant && to.Kind == types.Variant):
+	case sameValues(from, to):
 		return &relabel{arg: c.compile(e), to: to}
 	case widens(from, to):
 		return c.exact(to, expr.Mul, e, expr.Constant(decimalFor(types.MaxDigits, 0), types.Value{Valid: true, Wide: types.Pow10[to.Scale-from.Scale]}))

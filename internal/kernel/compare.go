@@ -48,7 +48,7 @@ func compare(o outcomes, a, b *expr.Expr) (*expr.Expr, error) {
 	if isConst(a) && !isConst(b) {
 		a, b, o = b, a, o.mirrored()
 	}
-	a = dateIfBeside(asScalar(a), b)
+	a = timeIfBeside(asScalar(a), b)
 	switch {
 	case o.orders() && (a.Type.Class() == types.Nested || asScalar(b).Type.Class() == types.Nested):
 		return nil, fmt.Errorf("%s and %s have no order: compare their members", describe(a), describe(b))

@@ -73,7 +73,7 @@ func allowNarrow(n node) {
 }
 
 // isWide reports whether v's values are in Wides.
-func isWide(v *vector.Vector) bool { return len(v.Wides) > 0 }
+func isWide(v *vector.Vector) bool { return len(v.Wides) > 0 && v.Type.Precision > types.NarrowDigits }
 
 func unscaledAt(v *vector.Vector, row int32) types.Int128 {
 	if isWide(v) {

@@ -123,6 +123,10 @@ func isLoose(e *expr.Expr) bool { return e.Loose }
 
 func isAny(e *expr.Expr) bool { return e.Type.Kind == types.Any }
 
+func needsSQLite(e *expr.Expr) bool {
+	return e.Has(func(x *expr.Expr) bool { return x.Op == expr.Native || isAny(x) })
+}
+
 func isText(e *expr.Expr) bool { return e.Type.Kind == types.String }
 
 func isNull(e *expr.Expr) bool {

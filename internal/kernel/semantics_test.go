@@ -330,6 +330,8 @@ func TestWhatIsLeftToSQLite(t *testing.T) {
 	(strftime '%Y' d9.2:0) => sqlite strftime('%Y', CAST(d9.2 AS double)) :: string
 	(printf '%d%% %s' d9.2:0 bool:true) => sqlite printf('%d%% %s', CAST(d9.2 AS long), CAST(bool AS string)) :: string
 	(printf '%d' date:NULL) => error: needs a number
+	(> (datetime ts:NULL '+1 day') '2024-01-01T10:00') => CAST(datetime(ts, '+1 day') AS timestamp) > '2024-01-01T10:00:00.000000'
+	(nullif (random) 0) => sqlite nullif(random(), 0) :: long
 	(no_such 1) => sqlite no_such(1) :: any
 	(abs 1 2) => error: wrong number of arguments
 	(agg:sum d9.2:0) => sum(d9.2) :: decimal(38, 2)

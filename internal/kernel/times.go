@@ -62,15 +62,18 @@ func dateOf(e *expr.Expr) *expr.Expr {
 	return e
 }
 
-// dateIfBeside is dateOf where other is a time, so that the two compare as times and not as text.
-func dateIfBeside(e, other *expr.Expr) *expr.Expr {
-	if !e.IsCall(dateText) {
+// timeIfBeside returns a call of date() or datetime() as a time where other is one, so that the two do not compare as text.
+func timeIfBeside(e, other *expr.Expr) *expr.Expr {
+	if e.Op == expr.Column || (e.Name != dateText && e.Name != "datetime") {
 		return e
 	}
-	if _, spellsTime := types.ParseTime(other.Value.Bytes); isMoment(other.Type) || (isText(other) && spellsTime) {
+	switch _, spellsTime := types.ParseTime(other.Value.Bytes); {
+	case !isMoment(other.Type) && (!isText(other) || !spellsTime):
+		return e
+	case e.Name == dateText:
 		return dateOf(e)
 	}
-	return e
+	return call(expr.Cast, timestampOf(false, false), e)
 }
 
 func bindNow(name string, _ []*expr.Expr) (*expr.Expr, error) {
