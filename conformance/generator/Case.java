@@ -52,12 +52,6 @@ final class Case {
     return this;
   }
 
-  /** Why Spark does not confirm this answer. */
-  Case unconfirmed(String reason) {
-    head.put("spark", reason);
-    return this;
-  }
-
   Case mayRefuse() {
     head.put("may_refuse", true);
     return this;
@@ -187,6 +181,7 @@ final class Case {
     if (!head.has("basis") || (rows == null) != head.has("must_refuse")) {
       throw new IllegalStateException(name + " needs a basis and one answer");
     }
+    Unconfirmed.reason(name).ifPresent(reason -> head.put("spark", reason));
     head.put("table", fixture.name);
     head.put("metadata", fixture.metadataLocation().substring(fixture.location.length() + 1));
     head.set("read", read);

@@ -146,7 +146,7 @@ final class EqualityCases {
     t.append("[1,'a'],[2,'b']");
     t.upgrade(2);
     t.commit(t.equality("id", "[1]"));
-    t.test("equality/over-v1-files", FEATURE + " format.upgraded", "Files from before an upgrade have sequence number 0")
+    t.test("equality/over-v1-files", FEATURE + " format.v1-files", "Files from before an upgrade have sequence number 0")
         .spec("sequence-number-inheritance").rows("[2,'b']");
   }
 

@@ -35,13 +35,19 @@ final class FileCases {
       t.test("parquet/" + codec, "parquet." + codec, "Pages with the codec " + codec).spec("parquet").rows("[1,'a'],[2,null]");
     }
 
-    String rows = PositionCases.series(0, 40, i -> i % 9 == 4 ? "[null,null,null,null]"
-        : "[" + (i * i - 500) + "," + (i % 2 == 0 ? Long.MAX_VALUE - i : Long.MIN_VALUE + i) + ",'prefix-" + i * 37 + "'," + (i % 3 == 0) + "]");
-    Fixture t = new Fixture("pages-v2", 2, "i int, l long, s string, b boolean");
+    String rows = PositionCases.series(0, 40, i -> i % 9 == 4 ? "[null,null,null]"
+        : "[" + (i * i - 500) + "," + (i % 2 == 0 ? Long.MAX_VALUE - i : Long.MIN_VALUE + i) + ",'prefix-" + i * 37 + "']");
+    Fixture t = new Fixture("pages-v2", 2, "i int, l long, s string");
     t.writing.put("write.parquet.page-version", "v2");
     t.writing.put("parquet.enable.dictionary", "false");
     t.append(rows);
     t.test("parquet/delta-encodings", "parquet.delta", "Version 2 pages with the delta encodings").spec("parquet").rows(rows);
+
+    t = new Fixture("rle-boolean", 2, "b boolean");
+    t.writing.put("write.parquet.page-version", "v2");
+    t.append("[true],[null],[false],[true]");
+    t.test("parquet/rle-boolean", "parquet.rle-boolean", "Version 2 pages store booleans in runs")
+        .spec("parquet").rows("[true],[null],[false],[true]");
 
     rows = PositionCases.series(0, 300, i -> "[" + i + ",'" + (i < 200 ? "repeated" : "distinct value " + i) + "']");
     t = new Fixture("dictionary-fallback", 2, PLAIN);
@@ -89,12 +95,13 @@ final class FileCases {
     Foreign.map(t);
     t.commit(Foreign.file(t, "optional int32 id; optional group l (LIST) { repeated int32 array; }", "{id:1,l:{array:[1,2]}},{id:2,l:{}},{id:3}"));
     t.test("parquet/two-level-list", "parquet.two-level-list", "An imported file has a list in the older, two-level form")
-        .java().rows("[1,[1,2]],[2,[]],[3,null]");
+        .tolerance().rows("[1,[1,2]],[2,[]],[3,null]");
   }
 
   private static void variants() throws IOException {
     String rows = "[1,{a:1,b:'x'}],[2,{a:'not a number'}],[3,{b:[1,2]}],[4,'not an object'],[5,{a:null}],[6,null]";
     Fixture t = new Fixture("shredded", 3, "id int, v variant");
+    t.set("write.parquet.shred-variants", "true");
     var shredding = MessageTypeParser.parseMessageType(
         "message m { optional group typed_value { required group a { optional binary value; optional int64 typed_value; } } }").getType(0);
     DataWriter<Record> writer = Parquet.writeData(t.newFile(".parquet")).forTable(t.table)

@@ -79,7 +79,7 @@ final class FilterCases {
 
     Fixture t = new Fixture("null-struct", 2, "id int, s struct<a int!>");
     t.append("[1,{a:1}],[2,null]");
-    t.test("filter/null-parent", "type.struct " + FILTER, "A required field of a null struct is null")
+    t.test("filter/null-parent", "type.required-in-optional " + FILTER, "A required field of a null struct is null")
         .spec("nested-types").where("s.a", "is-null").rows("[2,null]");
   }
 

@@ -154,9 +154,9 @@ final class Fixture {
 
   /** Writes a data file for each partition that the rows fall in. */
   List<DataFile> write(String rows) throws IOException {
-    Map<String, List<Record>> partitions = new LinkedHashMap<>();
+    Map<PartitionKey, List<Record>> partitions = new LinkedHashMap<>();
     for (Record row : records(rows)) {
-      partitions.computeIfAbsent(partition(row).toPath(), key -> new ArrayList<>()).add(row);
+      partitions.computeIfAbsent(partition(row), key -> new ArrayList<>()).add(row);
     }
     List<DataFile> written = new ArrayList<>();
     for (List<Record> group : partitions.values()) {

@@ -41,7 +41,7 @@ final class FormatCases {
     files = t.append("[1,'a']", "[2,'b']");
     t.table.newDelete().deleteFile(files[0]).commit();
     t.upgrade(2);
-    t.test("format/v1-upgraded", "format.upgraded", "A v1 manifest list and manifest under v2 metadata")
+    t.test("format/v1-upgraded", "format.v1-snapshot", "A v1 manifest list and manifest under v2 metadata")
         .spec("version-2").rows("[2,'b']");
 
     t = new Fixture("v1-minimal", 1, PLAIN);
@@ -140,9 +140,9 @@ final class FormatCases {
     t = new Fixture("v2-to-v3", 2, PLAIN);
     t.append("[1,'a']");
     t.upgrade(3);
-    t.test("format/v2-upgraded", "format.upgraded format.v3", "A v2 snapshot under v3 metadata has no first-row-id")
+    t.test("format/v2-upgraded", "format.v2-snapshot", "A v2 snapshot under v3 metadata has no first-row-id")
         .spec("row-lineage-for-upgraded-tables").rows("[1,'a']");
-    t.test("lineage/before-upgrade", "read.lineage format.upgraded", "A snapshot from before the upgrade has null row ids")
+    t.test("lineage/before-upgrade", "read.lineage format.v2-snapshot", "A snapshot from before the upgrade has null row ids")
         .spec("row-lineage-for-upgraded-tables").needs("lineage").select("id int, _row_id long").rows("[1,null]");
   }
 

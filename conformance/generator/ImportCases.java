@@ -16,13 +16,18 @@ final class ImportCases {
   private static void mappings() throws IOException {
     Fixture t = new Fixture("mapping", 2, PLAIN);
     Foreign.map(t);
-    t.commit(Foreign.file(t, "optional binary name (STRING); optional int32 extra; optional int32 id;",
-        "{id:1,name:'a',extra:7},{id:2,name:'b',extra:8}"));
+    t.commit(Foreign.file(t, "optional binary name (STRING); optional int32 id;", "{id:1,name:'a'},{id:2,name:'b'}"));
     t.append("[3,'c']");
     t.test("mapping/basic", "schema.name-mapping", "A file without field ids, in another column order, beside one with ids")
         .spec(PROJECTION).rows("[1,'a'],[2,'b'],[3,'c']");
     t.test("mapping/filter", "schema.name-mapping read.filter", "A filter finds its column through the mapping")
         .spec(PROJECTION).where("id", "eq", "2").rows("[2,'b']");
+
+    t = new Fixture("mapping-extra", 2, PLAIN);
+    Foreign.map(t);
+    t.commit(Foreign.file(t, "optional binary name (STRING); optional int32 extra; optional int32 id;", "{id:1,name:'a',extra:7}"));
+    t.test("mapping/extra-column", "schema.unmapped-column", "An imported file has a column that is in neither the table nor the mapping")
+        .spec(PROJECTION).rows("[1,'a']");
 
     t = new Fixture("mapping-rename", 2, PLAIN);
     Foreign.map(t);
@@ -35,7 +40,7 @@ final class ImportCases {
     t = new Fixture("mapping-partial", 2, PLAIN);
     t.set("schema.name-mapping.default", Values.json("[{'field-id':1,names:['id']},{'field-id':2,names:[]}]").toString());
     t.commit(Foreign.file(t, FIELDS, "{id:1,name:'not mapped'}"));
-    t.test("mapping/unmapped-column", "schema.name-mapping", "A column that the mapping leaves out is null, though its name matches")
+    t.test("mapping/unmapped-column", "schema.unmapped-column", "A column that the mapping leaves out is null, though its name matches")
         .spec(PROJECTION).rows("[1,null]");
 
     t = new Fixture("mapping-ignored", 2, "a int, b int");

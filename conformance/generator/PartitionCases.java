@@ -34,13 +34,17 @@ final class PartitionCases {
   }
 
   private static String features(String transform, String type) {
-    return "partition." + transform + " type." + type.split("[(\\[]")[0] + " read.filter";
+    return "partition." + transform + " partition.by-" + type.split("[(\\[]")[0] + " read.filter";
   }
 
   private static void identity() throws IOException {
     String[][] types = {
       {"boolean", "true", "false"},
+      {"int", "-1", "1"},
       {"long", "-9007199254740993", "1"},
+      {"float", "-1.5", "2.5"},
+      {"time", "'23:59:59.999999'", "'00:00:00'"},
+      {"fixed[2]", "'ff00'", "'0001'"},
       {"double", "-1.5", "'NaN'"},
       {"decimal(9,2)", "'-1.28'", "'1.28'"},
       {"date", "'1969-12-31'", "'2024-02-29'"},
@@ -50,7 +54,7 @@ final class PartitionCases {
       {"binary", "'ff00'", "'01'"},
     };
     for (String[] type : types) {
-      String name = type[0].split("\\(")[0];
+      String name = type[0].split("[(\\[]")[0];
       table("identity-" + name, type[0], spec -> spec.identity("v"), type[1], type[2])
           .test("partition/identity-" + name, features("identity", type[0]), "A lookup in a table partitioned by a " + type[0])
           .spec(TRANSFORMS).where("v", "eq", type[1]).rows(rows(type[1]));
@@ -136,7 +140,7 @@ final class PartitionCases {
       throws IOException {
     String name = transform + "-" + type;
     Fixture t = table(name, type, spec, early, last, first);
-    t.test("partition/" + name + "-before-1970", features(transform, type), transform + " rounds down before 1970")
+    t.test("partition/" + name + "-before-1970", "partition.before-1970 " + features(transform, type), transform + " rounds down before 1970")
         .spec(TRANSFORMS).where("v", "eq", early).rows(rows(early));
     t.test("partition/" + name + "-boundary", features(transform, type), "A range ends where a partition by " + transform + " begins, in UTC")
         .spec(TRANSFORMS).where("v", "gt", early).where("v", "lt", first).rows(rows(last));

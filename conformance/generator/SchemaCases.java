@@ -117,7 +117,7 @@ final class SchemaCases {
     t.append("[1,[{a:1,b:2},null,{a:3,b:4}]]");
     t.table.updateSchema().moveFirst("l.element.b").commit();
     t.table.updateSchema().renameColumn("l.element.a", "z").commit();
-    t.test("nested/reorder-in-list", "schema.nested schema.reorder schema.rename type.list", "Fields of a list's element are moved and renamed")
+    t.test("nested/reorder-in-list", "schema.nested schema.reorder schema.rename type.list-of-struct", "Fields of a list's element are moved and renamed")
         .spec(PROJECTION).columns("id int, l list<struct<b int, z int>>").rows("[1,[{b:2,z:1},null,{b:4,z:3}]]");
 
     t = new Fixture("add-nested", 2, "id int");

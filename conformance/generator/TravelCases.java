@@ -46,7 +46,7 @@ final class TravelCases {
     t = new Fixture("no-refs", 2, "id int");
     t.append("[1]");
     t.editMetadata(root -> root.remove(List.of("refs", "snapshot-log")));
-    t.test("ref/implicit-main", "read.branch format.no-refs", "main exists though the metadata has no refs").spec("table-metadata-fields").ref("main").rows("[1]");
+    t.test("ref/implicit-main", "read.branch", "main exists though the metadata has no refs").spec("table-metadata-fields").ref("main").rows("[1]");
     t.test("travel/no-snapshot-log", missing, "Without a snapshot log, a time is an error").spec(TIME).time(t.head().timestampMillis() + 1).refuse();
   }
 
@@ -90,7 +90,7 @@ final class TravelCases {
     t.table.manageSnapshots().createBranch("audit").commit();
     t.commitTo("audit", t.data("[2]"));
     t.table.manageSnapshots().fastForwardBranch("main", "audit").commit();
-    t.test("travel/time-before-publish", "read.time snapshot.reordered-log", "A snapshot counts from when it was published, not from when it was written")
+    t.test("travel/time-before-publish", "read.time read.reordered-log", "A snapshot counts from when it was published, not from when it was written")
         .spec(TIME).time(t.head().timestampMillis() + 1).rows("[1]");
   }
 
@@ -101,7 +101,7 @@ final class TravelCases {
     t.append("[2]");
     t.table.manageSnapshots().rollbackTo(first.snapshotId()).commit();
     List<HistoryEntry> log = t.table.history();
-    String features = "read.time snapshot.reordered-log";
+    String features = "read.time read.reordered-log";
     t.test("travel/rolled-back", "snapshot.unpublished", "After a rollback, the current snapshot is not the newest").spec("table-metadata-fields").rows("[1]");
     t.test("travel/time-before-rollback", features, "With a log of A, B, A, a time in the middle sees B")
         .spec(TIME).time(log.get(2).timestampMillis() - 1).rows("[1],[2]");

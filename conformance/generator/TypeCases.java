@@ -41,7 +41,8 @@ final class TypeCases {
     whole("map", "map<string, int>", "type.map", 2, "A null map, an empty map and a null value differ", "[['a',1],['b',null]]", "[]");
     whole("map-int-keys", "map<int, date>", "type.map type.date", 2, "A map's keys need not be strings", "[[2,'2024-02-29'],[-1,null]]");
     whole("list-of-lists", "list<list<string>>", "type.list", 2, "Lists nest", "[['a'],[],null,['b',null]]", "[[]]");
-    whole("deep-nesting", "list<struct<m map<string, list<decimal(5,2)>>, at timestamptz>>", "type.list type.struct type.map", 2,
+    whole("list-of-structs", "list<struct<a int>>", "type.list-of-struct", 2, "A null list of structs is not an empty one", "[{a:1},null]", "[]");
+    whole("deep-nesting", "list<struct<m map<string, list<decimal(5,2)>>, at timestamptz>>", "type.list-of-struct type.map", 2,
         "A list of structs of maps of lists", "[{m:[['k',['1.50',null]],['e',[]]],at:'2024-01-01T00:00:00Z'},null,{m:null,at:null}]");
     whole("variant", "variant", "type.variant", 3, "Variants of several shapes",
         "{a:1,b:[true,null,'x'],c:{d:2.5}}", "'text'", "42", "[]");

@@ -1,0 +1,274 @@
+package conformance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+)
+
+// Verdict is the runner's judgement of one read.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass Verdict = "pass"
+	// WrongRows is the worst: the reader gave an answer, and nothing shows that it is false.
+	WrongRows Verdict = "wrong rows"
+	Refused   Verdict = "refused"
+	Crashed   Verdict = "crashed"
+	TimedOut  Verdict = "timed out"
+	NotRun    Verdict = "not run"
+)
+
+// failures lists the verdicts that are failures, worst first.
+func failures() []Verdict { return []Verdict{WrongRows, Crashed, TimedOut, Refused} }
+
+// Failed reports whether the reader was asked and did not give the right answer.
+func (v Verdict) Failed() bool { return v != Pass && v != NotRun }
+
+// Result is how one reader did in one case.
+type Result struct {
+	Case    *Case
+	Verdict Verdict
+	// Detail is a diff, the reader's error, or why the case was not run. It holds text from the reader.
+	Detail string
+	// Declined marks a pass that came from refusing a case that may be refused.
+	Declined bool
+	// Known marks a failure that the reader's known failures list.
+	Known bool
+}
+
+// Run is how one reader did in a suite.
+type Run struct {
+	Reader Info
+	// Results follows the order of the suite's cases.
+	Results []Result
+	// Stale describes the known failures that are no longer true.
+	Stale []string
+}
+
+// DefaultTimeout is how long a reader has for one case, unless Options says otherwise.
+const DefaultTimeout = time.Minute
+
+// Options adjusts a run.
+type Options struct {
+	// Timeout bounds each case. Zero is DefaultTimeout.
+	Timeout time.Duration
+	// Progress, if set, is called after each case.
+	Progress func(Info, Result)
+}
+
+// Run puts each case to a reader and judges its answers. It fails only if the reader does not start
+// or ctx ends.
+func (s *Suite) Run(ctx context.Context, reader Reader, options Options) (*Run, error) {
+	info, err := describe(ctx, reader)
+	if err != nil {
+		return nil, err
+	}
+	run := &Run{Reader: info}
+	for _, c := range s.Cases {
+		result := s.judge(ctx, reader, info, c, cmp.Or(options.Timeout, DefaultTimeout))
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		result.Detail = shorten(strings.NewReplacer(fileURI(s.Tables), "<tables>", s.Tables, "<tables>").Replace(result.Detail))
+		run.Results = append(run.Results, result)
+		if options.Progress != nil {
+			options.Progress(info, result)
+		}
+	}
+	return run, nil
+}
+
+// describe returns a reader's Info, checked: its name goes into file names and its abilities decide what is run.
+func describe(ctx context.Context, reader Reader) (Info, error) {
+	info, err := reader.Info(ctx)
+	if err != nil {
+		return Info{}, err
+	}
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789._-"
+	if info.Name == "" || len(info.Name) > 64 || strings.Trim(strings.ToLower(info.Name), allowed) != "" {
+		return Info{}, fmt.Errorf("the reader calls itself %.80q: a name is 1 to 64 letters, digits and ._-", info.Name)
+	}
+	for _, ability := range info.Can {
+		if !slices.Contains(Abilities(), ability) {
+			return Info{}, fmt.Errorf("%s declares the ability %.80q, which is not one of %v", info.Name, ability, Abilities())
+		}
+	}
+	return info, nil
+}
+
+func (s *Suite) judge(ctx context.Context, reader Reader, info Info, c *Case, timeout time.Duration) Result {
+	if result, lacking := info.cannot(append(c.Read.abilities(), c.Needs...)); lacking {
+		result.Case = c
+		return result
+	}
+	var got []string
+	out := &rowSink{columns: c.Columns, each: func(row string) error {
+		if len(got) > len(c.Rows)+maxExtraRows {
+			return errTooManyRows
+		}
+		got = append(got, row)
+		return nil
+	}}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	verdict, detail := attempt(ctx, reader, s.Request(c), out)
+	switch {
+	case verdict == Refused && (c.MustRefuse || c.MayRefuse):
+		return Result{Case: c, Verdict: Pass, Detail: detail, Declined: c.MayRefuse}
+	case verdict == TimedOut:
+		detail = fmt.Sprintf("no answer in %v", timeout)
+	case verdict == Pass && c.MustRefuse:
+		verdict, detail = WrongRows, "gave rows where only an error is right:\n"+cmp.Or(strings.Join(got, "\n"), "(no rows)")
+	case verdict == Pass:
+		if detail = difference(c, out.names, got); detail != "" {
+			verdict = WrongRows
+		}
+	}
+	return Result{Case: c, Verdict: verdict, Detail: detail}
+}
+
+// maxExtraRows stops a reader that never stops giving rows.
+const maxExtraRows = 200_000
+
+var errTooManyRows = errors.New("gave far more rows than the table has")
+
+// rowSink is the Output that turns rows into comparable text.
+type rowSink struct {
+	columns []Column
+	each    func(row string) error
+	names   []string
+	err     error
+}
+
+func (s *rowSink) Columns(names []string) error {
+	s.names = slices.Clone(names)
+	return nil
+}
+
+func (s *rowSink) Row(values []any) error {
+	if s.err == nil {
+		s.err = s.each(rowText(s.columns, values))
+	}
+	return s.err
+}
+
+// attempt makes one read and says how it ended. Pass means only that it gave a whole result.
+func attempt(ctx context.Context, reader Reader, request Request, out *rowSink) (verdict Verdict, detail string) {
+	defer func() {
+		if p := recover(); p != nil {
+			verdict, detail = Crashed, fmt.Sprint("panic: ", p)
+		}
+	}()
+	err := reader.Read(ctx, request, out)
+	switch {
+	case out.err != nil:
+		return WrongRows, out.err.Error()
+	case err == nil:
+		return Pass, ""
+	case ctx.Err() != nil:
+		return TimedOut, err.Error()
+	case errors.Is(err, ErrCrashed):
+		return Crashed, err.Error()
+	case errors.Is(err, errors.ErrUnsupported):
+		return NotRun, err.Error()
+	}
+	return Refused, err.Error()
+}
+
+func difference(c *Case, names, got []string) string {
+	if d := columnsDiff(c.Columns, names); d != "" && !c.Read.Count {
+		return d
+	}
+	want := make([]string, len(c.Rows))
+	for i, row := range c.Rows {
+		want[i] = rowText(c.Columns, row)
+	}
+	slices.Sort(want)
+	slices.Sort(got)
+	return diff("rows", want, got)
+}
+
+func columnsDiff(columns []Column, names []string) string {
+	want := make([]string, len(columns))
+	for i, column := range columns {
+		want[i] = column.Name
+		// An engine that ignores letter case has to tell such names apart somehow.
+		if i < len(names) && slices.ContainsFunc(columns[:i], func(c Column) bool { return strings.EqualFold(c.Name, column.Name) }) {
+			want[i] = names[i]
+		}
+	}
+	return diff("columns", want, names)
+}
+
+func diff(what string, want, got []string) string {
+	if slices.Equal(want, got) {
+		return ""
+	}
+	const most = 200 // enough to see the fault, and few enough to compare quickly
+	same := 0
+	for same < min(len(want), len(got)) && want[same] == got[same] {
+		same++
+	}
+	window := func(rows []string) []string {
+		rows = rows[max(0, same-most/2):]
+		return rows[:min(len(rows), most)]
+	}
+	return fmt.Sprintf("want %d %s, got %d (-want +got):\n%s", len(want), what, len(got), diffLines(window(want), window(got)))
+}
+
+func diffLines(want, got []string) string {
+	// go-cmp tells nil from empty, and varies its spaces at random, which a report should not.
+	return strings.ReplaceAll(gocmp.Diff(append([]string{}, want...), append([]string{}, got...)), "\u00a0", " ")
+}
+
+// shorten cuts a diff or an error to what a report can show.
+func shorten(text string) string {
+	const maxLines, maxRunes = 24, 400
+	lines := strings.SplitN(strings.TrimSpace(strings.ToValidUTF8(text, "\ufffd")), "\n", maxLines+1)
+	if len(lines) > maxLines {
+		lines[maxLines] = "…"
+	}
+	for i, line := range lines {
+		if cut := fmt.Sprintf("%.*s", maxRunes, line); cut != line {
+			lines[i] = cut + "…"
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Totals counts results. A known failure is neither passed nor failed, and a stale one is failed.
+type Totals struct {
+	Passed int `json:"passed"`
+	Failed int `json:"failed"`
+	Known  int `json:"known"`
+	NotRun int `json:"not_run"`
+}
+
+// Total adds up the results of runs.
+func Total(runs ...*Run) Totals {
+	var t Totals
+	for _, run := range runs {
+		t.Failed += len(run.Stale)
+		for _, result := range run.Results {
+			switch {
+			case result.Verdict == Pass:
+				t.Passed++
+			case result.Verdict == NotRun:
+				t.NotRun++
+			case result.Known:
+				t.Known++
+			default:
+				t.Failed++
+			}
+		}
+	}
+	return t
+}
