@@ -50,6 +50,7 @@ type Chunk struct {
 
 	rows, values int64
 	codec        format.CompressionCodec
+	encodings    uint32 // a bit for each that it lists
 	statistics   statistics
 	ordered      bool // its bounds, here and in the column index, are in the order of its type
 }
@@ -199,6 +200,10 @@ func (m *metadata) readChunkMetadata(w *walker, c *Chunk) {
 	var dictionary int64
 	for id := range w.fields() {
 		switch id {
+		case 2:
+			for range w.items() {
+				c.encodings |= 1 << uint64(w.int())
+			}
 		case 4:
 			c.codec = format.CompressionCodec(w.int())
 		case 5:

@@ -31,7 +31,8 @@ type Node struct {
 	rep uint8 // the repetition level of a list's or map's entries, else that of the nearest one around it
 	annotation
 	physical format.Type
-	length   int // of a fixed-length byte array
+	length   int  // of a fixed-length byte array
+	twoLevel bool // a list in a layout older than the three-level one
 }
 
 // logical is a member of the format's LogicalType union.
@@ -219,7 +220,7 @@ func (b *schemaBuilder) next(def, rep uint8, depth int) (*element, error) {
 
 // bareList is the required list that a repeated field outside any LIST or MAP stands for.
 func bareList(repeated *element) *Node {
-	list := &Node{Header: repeated.Header, Children: []*Node{&repeated.Node}, def: repeated.def - 1, rep: repeated.rep}
+	list := &Node{Header: repeated.Header, Children: []*Node{&repeated.Node}, def: repeated.def - 1, rep: repeated.rep, twoLevel: true}
 	list.Shape, repeated.HasID = types.List, false
 	return list
 }
@@ -232,9 +233,9 @@ func (e *element) adopt(entry *element) bool {
 	case e.logical == logicalMap && entry.Shape == types.Struct && (len(fields) == 1 || len(fields) == 2):
 		e.Shape, e.Children = types.Map, fields
 	case e.logical == logicalList:
-		twoLevel := entry.Shape != types.Struct || len(fields) != 1 || fields[0].isBareList() ||
+		e.twoLevel = entry.Shape != types.Struct || len(fields) != 1 || fields[0].isBareList() ||
 			entry.Name == "array" || strings.TrimSuffix(entry.Name, "_tuple") == e.Name && entry.Name != e.Name
-		if e.Shape, e.Children = types.List, fields; twoLevel {
+		if e.Shape, e.Children = types.List, fields; e.twoLevel {
 			e.Children = []*Node{&entry.Node}
 		}
 	default:

@@ -31,7 +31,7 @@ func defaultOf(f *types.Field, of func(*types.Field) json.RawMessage) (*Vector, 
 // arrays. A field that a struct leaves out has its own default.
 func (v *Vector) appendDefault(raw json.RawMessage, of func(*types.Field) json.RawMessage) error {
 	if len(raw) == 0 || string(raw) == "null" {
-		v.appendScalar(types.Value{})
+		v.AppendScalar(types.Value{})
 		return nil
 	}
 	members := make([][]json.RawMessage, len(v.Children))

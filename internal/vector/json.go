@@ -96,7 +96,7 @@ func (v *Vector) parseWhole(text string) error {
 func (v *Vector) parse(d *json.Decoder) error {
 	if v.Type.Kind == types.Variant {
 		whole, err := variant.FromJSON(d)
-		v.appendScalar(types.BytesValue(whole))
+		v.AppendScalar(types.BytesValue(whole))
 		return err
 	}
 	token, err := d.Token()
@@ -104,7 +104,7 @@ func (v *Vector) parse(d *json.Decoder) error {
 	case err != nil:
 		return err
 	case token == nil:
-		v.appendScalar(types.Value{})
+		v.AppendScalar(types.Value{})
 		return nil
 	case token == json.Delim('{') && v.Type.Kind == types.Struct:
 		err = v.parseFields(d)
@@ -136,7 +136,7 @@ func (v *Vector) parseScalar(token json.Token) error {
 		return fmt.Errorf("%.80s stands where a %s belongs", fmt.Sprint(token), v.Type.Kind)
 	}
 	value, err := types.Parse(v.Type, text)
-	v.appendScalar(value)
+	v.AppendScalar(value)
 	return err
 }
 
@@ -162,7 +162,7 @@ func (v *Vector) parseFields(d *json.Decoder) error {
 	}
 	for j, child := range v.Children {
 		if child.Len == v.Len {
-			child.appendScalar(types.Value{})
+			child.AppendScalar(types.Value{})
 		}
 		if err := v.checkRequired(j); err != nil {
 			return err

@@ -11,7 +11,7 @@ func (v *Vector) Repeat(src *Vector, n int, nulls []bool) {
 	}
 	both := New(src.Type)
 	both.AppendRows(src, nil)
-	both.appendScalar(types.Value{})
+	both.AppendScalar(types.Value{})
 	rows := make([]int32, n)
 	for i, null := range nulls {
 		if null {

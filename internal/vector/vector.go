@@ -100,17 +100,17 @@ func (v *Vector) Append(value types.Value) error {
 	if v.Type.Class() == types.Nested && value.Valid {
 		return v.parseJSON(value.Bytes)
 	}
-	v.appendScalar(value)
+	v.AppendScalar(value)
 	return nil
 }
 
 // AppendVariant adds a variant in its binary encoding, or NULL for "".
 func (v *Vector) AppendVariant(whole string) {
-	v.appendScalar(types.Value{Valid: whole != "", Bytes: whole})
+	v.AppendScalar(types.Value{Valid: whole != "", Bytes: whole})
 }
 
-// appendScalar adds a value of a primitive type, or a NULL of any.
-func (v *Vector) appendScalar(value types.Value) {
+// AppendScalar adds a value of a primitive type, or a NULL of any.
+func (v *Vector) AppendScalar(value types.Value) {
 	switch class := v.Type.Class(); {
 	case class == types.Ints:
 		v.Ints = append(v.Ints, value.Int)
@@ -123,7 +123,7 @@ func (v *Vector) appendScalar(value types.Value) {
 		v.Strings = append(v.Strings, value.Bytes)
 	case v.Type.Kind == types.Struct:
 		for _, child := range v.Children {
-			child.appendScalar(types.Value{})
+			child.AppendScalar(types.Value{})
 		}
 	default:
 		v.Offsets = append(v.Offsets, v.Offsets[v.Len])
