@@ -93,7 +93,8 @@ install_seaweedfs() {
 
 # start_s3: SeaweedFS with the empty bucket "lake". Needs micromamba. Exports ICELITE_S3_ENDPOINT,
 # ICELITE_S3_KEY and ICELITE_S3_SECRET; ICELITE_S3_OPTIONS, the same as DSN options; and
-# ICELITE_S3_TABLES, its own REST catalog, which takes SigV4. The key "reader" with the secret
+# ICELITE_S3_TABLES, its own REST catalog (prefix=tables), which takes SigV4.
+# The key "reader" with the secret
 # "reader-secret" may only read and list.
 start_s3() {
   local home=$ICELITE_PEERS/seaweedfs-$SEAWEEDFS_VERSION data=$SERVERS/seaweedfs p
@@ -120,6 +121,8 @@ EOF
     -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD')
   await seaweedfs "${put[@]}" "$ICELITE_S3_ENDPOINT/lake"
   await seaweedfs "${put[@]}" --data ready "$ICELITE_S3_ENDPOINT/lake/ready"
+  await seaweedfs answers --fail -X PUT --aws-sigv4 aws:amz:us-east-1:s3tables --user "$ICELITE_S3_KEY:$ICELITE_S3_SECRET" \
+    --json '{"name": "tables"}' "$ICELITE_S3_ENDPOINT/buckets"
 }
 
 install_azurite() {

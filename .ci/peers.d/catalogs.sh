@@ -1,0 +1,21 @@
+# shellcheck shell=bash
+# Catalogs and object stores: the contract tests against real servers, and reading what Spark and
+# PyIceberg write through each catalog.
+source "$(dirname "$0")/servers/servers.sh"
+
+peers_spark_catalogs
+start_postgres
+start_s3
+start_azure
+start_gcs
+start_rest
+export ICELITE_REST_LOCAL=$ICELITE_REST
+start_rest s3://lake/rest
+
+as_postgres psql --quiet "$ICELITE_POSTGRES" -c 'CREATE DATABASE spark' -c 'CREATE DATABASE python'
+export ICELITE_SPARK_POSTGRES=${ICELITE_POSTGRES%postgres}spark ICELITE_PYTHON_POSTGRES=${ICELITE_POSTGRES%postgres}python
+export ICELITE_ENGINE_FOLDER=$SERVERS/engines
+mkdir "$ICELITE_ENGINE_FOLDER"
+"$ICELITE_PYTHON" internal/servertest/write_tables.py
+
+go test -count=1 -tags peers ./internal/servertest/
