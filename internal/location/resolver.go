@@ -85,3 +85,16 @@ func localPath(path string) string {
 	}
 	return path
 }
+
+// RootOf returns the table folder around a metadata file, or "" if the file is not in a folder named metadata.
+func RootOf(file string) string {
+	slashed := filepath.ToSlash(file)
+	folder := slashed[:max(strings.LastIndexByte(slashed, '/'), 0)]
+	if folder == "metadata" {
+		return "."
+	}
+	if !strings.HasSuffix(folder, "/metadata") {
+		return ""
+	}
+	return file[:len(folder)-len("/metadata")]
+}

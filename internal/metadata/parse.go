@@ -38,7 +38,7 @@ type document struct {
 // Parse reads metadata JSON, which location names in errors.
 func Parse(location string, data []byte) (*Table, error) {
 	if len(data) > MaxBytes {
-		return nil, fault.Unsupported("table metadata of more than 512 MiB", "%s has %d bytes; expire old snapshots", location, len(data))
+		return nil, tooLarge(location)
 	}
 	// A struct takes three levels of JSON. The check comes first because decoding nested types costs depth times size.
 	if jsonDepth(data) > 3*MaxDepth+8 {

@@ -63,14 +63,6 @@ func (s *Stats) Narrow(t types.Type, other *Stats) {
 	}
 }
 
-// Overlaps reports whether the two sets of rows can share a value, with NULL equal to NULL.
-func (s *Stats) Overlaps(t types.Type, other *Stats) bool {
-	both := *s
-	both.Narrow(t, other)
-	return both.MayHaveNull || both.MayHaveNaN ||
-		both.MayHaveValue && (!both.Max.Valid || types.Compare(t, both.Min, both.Max) <= 0)
-}
-
 // MayMatch reports whether filter can be true for some row. stats gives a column's statistics in the type that the
 // filter gives the column, or false if there are none. A nil filter matches.
 func MayMatch(filter *expr.Expr, stats func(column int) (Stats, bool)) bool {

@@ -46,7 +46,9 @@ func (t *Table) file(e *manifest.Entry) (datafile.File, error) {
 		return datafile.File{}, err
 	}
 	path, err := t.Resolve(e.Path)
-	return datafile.File{Store: t.Origin.Store, Path: path, Format: e.Format, Scope: t.identity, Size: e.Size, Cache: t.cache}, err
+	return datafile.File{
+		Store: t.Origin.Store, Path: path, Format: e.Format, Scope: t.identity, Size: e.Size, Records: e.Records, Cache: t.cache,
+	}, err
 }
 
 // readOf completes a read with the values that a file's manifest entry stands in for. m may be nil.

@@ -1,0 +1,37 @@
+package metadata
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/storage"
+)
+
+// Read returns a metadata file's JSON. It tells gzip by content, since writers disagree on how to name such a file.
+func Read(ctx context.Context, store storage.Store, path string) ([]byte, error) {
+	data, err := store.ReadFile(ctx, path)
+	if err != nil {
+		return nil, fault.Reading(ctx, path, err)
+	}
+	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+		unzip, err := gzip.NewReader(bytes.NewReader(data))
+		if err == nil {
+			data, err = io.ReadAll(io.LimitReader(unzip, MaxBytes+1))
+		}
+		if err != nil {
+			return nil, fault.Corrupt(path, fmt.Errorf("gzip: %s", err.Error())) // not %w: io.EOF means the end of a result
+		}
+	}
+	if len(data) > MaxBytes {
+		return nil, tooLarge(path)
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+func tooLarge(location string) error {
+	return fault.Unsupported("table metadata over 512 MiB", "expire snapshots to shrink %s", location)
+}
