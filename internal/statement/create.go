@@ -171,7 +171,15 @@ func (p *parser) column(name string) Column {
 }
 
 func (p *parser) defaultValue() string {
-	return p.expression("a default value", "NOT", "COMMENT", "FIRST", "AFTER")
+	start := p.i
+	text := p.expression("a default value", "NOT", "COMMENT", "FIRST", "AFTER")
+	for i := start; i < p.i; i++ {
+		call := p.tokens[i].Kind == token.ID && p.tokens[i+1].Kind == token.LP
+		if call || p.tokens[i].Kind == token.CTIME_KW {
+			p.refuse("a default that is not a constant", "Iceberg stores one value, so give a literal in place of "+text)
+		}
+	}
+	return text
 }
 
 func (p *parser) refuseConstraint() {

@@ -174,7 +174,7 @@ func (p *parser) set() Statement {
 	case p.peek().Kind == token.VARIABLE:
 		s.Value, s.Parameter = p.source(p.i, p.i+1), true
 		p.next()
-	case !p.atEnd():
+	default:
 		s.Value = p.bare("a value")
 	}
 	return s
@@ -182,7 +182,7 @@ func (p *parser) set() Statement {
 
 func (p *parser) reset() Statement {
 	if p.atEnd() || p.accept("ALL") {
-		return &Set{}
+		return &Set{Reset: true}
 	}
-	return &Set{Key: strings.ToLower(p.bare("a setting's name"))}
+	return &Set{Reset: true, Key: strings.ToLower(p.bare("a setting's name"))}
 }

@@ -65,7 +65,7 @@ var accepted = map[string]Statement{
 	"SET spark.WAP.branch = feature-0305;": &Set{Key: "spark.wap.branch", Value: "feature-0305"},
 	"SET wap.id = 9f1c-03ab-4e":            &Set{Key: "wap.id", Value: "9f1c-03ab-4e"},
 	"SET wap.id = ?":                       &Set{Key: "wap.id", Value: "?1", Parameter: true},
-	"RESET wap.id":                         &Set{Key: "wap.id"},
+	"RESET wap.id":                         &Set{Key: "wap.id", Reset: true},
 }
 
 func TestParse(t *testing.T) {
@@ -113,6 +113,7 @@ var rejected = map[string]string{
 	"CREATE TABLE t (a int) PARTITIONED BY bucket(0, a)": "above 0",
 	"ALTER TABLE t CREATE TAG x RETAIN 3 WEEKS":          "DAYS, HOURS or MINUTES",
 	"ALTER TABLE t CREATE TAG ''":                        "not empty",
+	"CREATE TABLE t (a date DEFAULT current_date)":       "not a constant",
 	"DROP TABLE t PURGE":                                 "deletes no data",
 	"CREATE TABLE t (a " + strings.Repeat("list<", 99):   "nested more than",
 }

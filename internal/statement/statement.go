@@ -109,9 +109,10 @@ type Argument struct {
 	List   bool
 }
 
-// Set is SET key = value, or RESET key with an empty Value.
+// Set is SET key = value, or RESET key.
 type Set struct {
 	Key       string // in lower case; "" resets everything
+	Reset     bool
 	Value     string
 	Parameter bool // Value is a parameter's name, not the value itself
 }

@@ -4,14 +4,19 @@ import (
 	"context"
 	"errors"
 
-	"github.com/icelite/icelite/internal/metadata"
+	"github.com/icelite/icelite/internal/table"
 )
 
 // Expire removes snapshots and refs from the metadata, and deletes no file.
 // choose is asked again whenever another writer has committed first.
-func (t *Table) Expire(ctx context.Context, choose func(*metadata.Table) (snapshots map[int64]bool, refs []string, err error)) error {
-	return t.step(ctx, func(_ context.Context, d *draft, m *metadata.Table) error {
-		gone, refs, err := choose(m)
+func (t *Table) Expire(ctx context.Context, choose func(*table.Table) (snapshots map[int64]bool, refs []string, err error)) error {
+	return t.do(ctx, func(ctx context.Context, d *draft) error {
+		view, err := d.view(ctx)
+		if err != nil {
+			return err
+		}
+		m := view.Metadata
+		gone, refs, err := choose(view)
 		for i := 0; i < len(refs) && err == nil; i++ {
 			err = d.editRef(refs[i], nil)
 		}
