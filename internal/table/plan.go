@@ -111,6 +111,9 @@ func (p *planner) fileStats(m *loaded) func(context.Context, *column) ([]prune.S
 
 // bySummaries returns the manifests whose partitions may match.
 func (p *planner) bySummaries(ctx context.Context, g *group) ([]listed, error) {
+	if !slices.ContainsFunc(p.columns, func(c column) bool { return c.partitions(p.Metadata) }) {
+		return g.manifests, nil
+	}
 	return matching(ctx, p, zonesKey{owner: g.id}, g.manifests, func(_ context.Context, c *column) ([]prune.Stats, error) {
 		stats := make([]prune.Stats, len(g.manifests))
 		for i, f := range g.manifests {

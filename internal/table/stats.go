@@ -38,6 +38,18 @@ func (c *column) transformOf(f *metadata.PartitionField) (transform.Transform, b
 	return f.Transform, f.SourceID == c.key.field && f.Transform.Accepts(c.typ) && f.Transform.Kind != transform.Void
 }
 
+// partitions reports whether any spec has a field that comes from the column.
+func (c *column) partitions(m *metadata.Table) bool {
+	for _, spec := range m.Specs {
+		for i := range spec.Fields {
+			if _, ok := c.transformOf(&spec.Fields[i]); ok {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // ofManifest gives the statistics that follow from a manifest list's partition summaries.
 func (c *column) ofManifest(m *metadata.Table, f *manifest.File) prune.Stats {
 	stats := prune.Unknown(c.typ)
