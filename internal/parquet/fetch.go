@@ -33,7 +33,7 @@ type window struct {
 	Range
 	data   []byte
 	buffer *[]byte // data's, if it is pooled
-	users  int     // planned ranges in it that have not been used yet
+	unused int64   // planned bytes in it that have not been used yet
 	done   chan struct{}
 	err    error
 }
@@ -143,7 +143,7 @@ func (f *fetcher) use(ctx context.Context, r Range, with func([]byte) error) err
 		f.spare = mine
 	}
 	if w != nil {
-		if w.users--; w.users == 0 {
+		if w.unused -= r.Length; w.unused <= 0 {
 			f.windows = slices.DeleteFunc(f.windows, func(other *window) bool { return other == w })
 			w.free()
 		}
@@ -175,7 +175,7 @@ func (f *fetcher) plan(ctx context.Context) {
 			fresh = append(fresh, last)
 		}
 		last.Length = max(last.Length, r.End()-last.Offset)
-		last.users++
+		last.unused += r.Length
 	}
 	f.windows = append(f.windows, fresh...)
 	if f.file.remote && len(fresh) > 0 {

@@ -241,6 +241,8 @@ func (m *metadata) readStatistics(w *walker, c *Chunk) {
 		s.min, s.max = m.keep(bounds[6]), m.keep(bounds[5])
 	} else if bounds[1] != nil && bounds[2] != nil {
 		s.min, s.max = m.keep(bounds[2]), m.keep(bounds[1])
+	} else if s.nulls == 0 {
+		s.nulls = -1 // a zero alone may be all that a writer without statistics left
 	}
 }
 

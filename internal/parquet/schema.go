@@ -92,6 +92,7 @@ type element struct {
 	Node
 	repetition format.FieldRepetitionType
 	children   int64
+	repeats    uint8 // its own repetition level, which a list's rep is not
 }
 
 func readElement(w *walker) element {
@@ -192,7 +193,7 @@ func (b *schemaBuilder) next(def, rep uint8, depth int) (*element, error) {
 			return nil, fmt.Errorf("field %q has an invalid repetition", e.Name)
 		}
 	}
-	e.def, e.rep = def, rep
+	e.def, e.rep, e.repeats = def, rep, rep
 	if e.Shape == primitive && depth > 0 {
 		if e.physical < format.Boolean || e.physical > format.FixedLenByteArray || e.physical == format.FixedLenByteArray && e.length <= 0 {
 			return nil, fmt.Errorf("field %q has an invalid type", e.Name)
@@ -220,7 +221,7 @@ func (b *schemaBuilder) next(def, rep uint8, depth int) (*element, error) {
 
 // bareList is the required list that a repeated field outside any LIST or MAP stands for.
 func bareList(repeated *element) *Node {
-	list := &Node{Header: repeated.Header, Children: []*Node{&repeated.Node}, def: repeated.def - 1, rep: repeated.rep, twoLevel: true}
+	list := &Node{Header: repeated.Header, Children: []*Node{&repeated.Node}, def: repeated.def - 1, rep: repeated.repeats, twoLevel: true}
 	list.Shape, repeated.HasID = types.List, false
 	return list
 }
@@ -241,7 +242,7 @@ func (e *element) adopt(entry *element) bool {
 	default:
 		return false
 	}
-	e.rep = entry.rep
+	e.rep = entry.repeats
 	return true
 }
 
