@@ -25,6 +25,15 @@ type Column struct {
 // Ref returns an expression for the column.
 func (c Column) Ref() *expr.Expr { return expr.Ref(c.ID, c.Name, c.Type) }
 
+// IDs returns the ids of columns.
+func IDs(columns []Column) []int {
+	ids := make([]int, len(columns))
+	for i, c := range columns {
+		ids[i] = c.ID
+	}
+	return ids
+}
+
 // Scan reads a source.
 type Scan struct {
 	Source Source

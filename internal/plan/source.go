@@ -45,6 +45,9 @@ type Split interface {
 	Read(ctx context.Context, emit func(*vector.Batch) error) error
 }
 
+// Sized is a [Split] that can tell about how many rows it has before its filter, so that work is shared evenly.
+type Sized interface{ Size() int64 }
+
 // Env is the settings and counters of one statement. Its zero value is ready to use.
 type Env struct {
 	// Workers bounds the goroutines of a scan; 0 means GOMAXPROCS.

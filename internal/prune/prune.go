@@ -77,6 +77,12 @@ func may(e *expr.Expr, want bool, stats func(int) (Stats, bool)) bool {
 	case e.Op == expr.Column && e.Type.Kind == types.Boolean:
 		s, ok := stats(e.ID)
 		return !ok || s.compares(e.Type, expr.Eq, types.BoolValue(want))
+	case e.Op == expr.Probe && want && e.MayPass != nil && e.Args[0].Op == expr.Column:
+		s, ok := stats(e.Args[0].ID)
+		if s.MayHaveNaN {
+			s.Max = types.Value{}
+		}
+		return !ok || math.IsNaN(s.Min.Float) || math.IsNaN(s.Max.Float) || e.MayPass(s.Min, s.Max, s.MayHaveNull)
 	case e.Op != expr.Call || len(e.Args) == 0:
 		return true
 	}

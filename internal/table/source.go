@@ -187,6 +187,13 @@ type split struct {
 
 func (s *split) Count() (int64, bool) { return s.inner.Count() }
 
+func (s *split) Size() int64 {
+	if sized, ok := s.inner.(plan.Sized); ok {
+		return sized.Size()
+	}
+	return s.share
+}
+
 func (s *split) Read(ctx context.Context, emit func(*vector.Batch) error) error {
 	var stopped error
 	err := s.inner.Read(ctx, func(b *vector.Batch) error {
