@@ -140,7 +140,7 @@ func (tx *Transaction) settle(ctx context.Context, changed []*Table, doubt error
 	}
 	err := fault.New(icelite.ErrCommitUnknown, "the commit to %s may or may not have been made, and its files were kept; look before you run it again", d.base.Name)
 	if err.Table = d.base.Name.String(); !refused {
-		err.Err = doubt
+		err.Err = doubt // a refusal is left out, or callers would take this for a conflict and retry
 	}
 	if len(d.added) > 0 {
 		err.SnapshotID = d.added[len(d.added)-1].ID

@@ -235,13 +235,14 @@ func Flag(m *metadata.Table, key string, otherwise bool) bool {
 	return otherwise
 }
 
+// FolderProperties move a table's files out of its location: the first its metadata, the others its data.
+var FolderProperties = []string{"write.metadata.path", "write.data.path", "write.object-storage.path", "write.folder-storage.path"}
+
 // DataFolder is where new data and delete files go.
-func DataFolder(m *metadata.Table) string {
-	return folder(m, "data", "write.data.path", "write.object-storage.path", "write.folder-storage.path")
-}
+func DataFolder(m *metadata.Table) string { return folder(m, "data", FolderProperties[1:]...) }
 
 // MetadataFolder is where new manifests go.
-func MetadataFolder(m *metadata.Table) string { return folder(m, "metadata", "write.metadata.path") }
+func MetadataFolder(m *metadata.Table) string { return folder(m, "metadata", FolderProperties[0]) }
 
 func folder(m *metadata.Table, usual string, properties ...string) string {
 	for _, key := range properties {

@@ -12,6 +12,7 @@ import (
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/manifest"
 	"github.com/icelite/icelite/internal/metadata"
+	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"
@@ -144,7 +145,7 @@ func (x *delta) everything(ctx context.Context, pin *table.Pin) error {
 	for path, task := range x.seen {
 		all := roaring64.New()
 		all.AddRange(0, uint64(task.Entry.Records))
-		deleted, err := pin.Deleted(ctx, nil, task)
+		deleted, err := pin.Deleted(ctx, &plan.Env{}, task)
 		if err != nil {
 			return err
 		}
@@ -201,7 +202,7 @@ func (x *delta) propose(ctx context.Context, d *draft, tip *int64) (*change, err
 	for _, path := range slices.Sorted(maps.Keys(x.positions)) {
 		task, ours := tasks[path], x.positions[path]
 		all := ours.Clone()
-		theirs, err := pin.Positions(ctx, nil, task)
+		theirs, err := pin.Positions(ctx, &plan.Env{}, task)
 		if err != nil {
 			return nil, err
 		}
@@ -210,7 +211,7 @@ func (x *delta) propose(ctx context.Context, d *draft, tip *int64) (*change, err
 		}
 		if task.Deletes.Digest != x.seen[path].Deletes.Digest {
 			// Another writer's deletes can be merged with ours if they are of other rows.
-			deleted, err := pin.Deleted(ctx, nil, task)
+			deleted, err := pin.Deleted(ctx, &plan.Env{}, task)
 			if err != nil {
 				return nil, err
 			}
