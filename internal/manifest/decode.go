@@ -109,8 +109,29 @@ func (d *Decoder) manifest(table *metadata.Table, f *File, data []byte) (*Manife
 		return nil, fmt.Errorf("it is cut short: it has %d of %d bytes", len(data), f.Length)
 	}
 
+	m, err := readEntries(file, schema, f, spec, false)
+	// Java gives a partition value of type fixed a length, though the Avro schema says that it has none. Bytes can
+	// be well-formed either way, so the manifest list's count of rows decides.
+	isFixed := func(p metadata.PartitionField) bool { return p.Type.Kind == types.Fixed }
+	if slices.ContainsFunc(spec.Fields, isFixed) && (err != nil || !m.hasRowsOf(f)) {
+		if other, err := readEntries(file, schema, f, spec, true); err == nil && other.hasRowsOf(f) {
+			return other, nil
+		}
+	}
+	return m, err
+}
+
+func (m *Manifest) hasRowsOf(f *File) bool {
+	rows := f.AddedRows + f.ExistingRows + f.DeletedRows
+	for i := range m.Entries {
+		rows -= m.Entries[i].Records
+	}
+	return rows == 0 || min(f.AddedRows, f.ExistingRows, f.DeletedRows) == None
+}
+
+func readEntries(file *container, schema *node, f *File, spec *metadata.Spec, fixedHasLength bool) (*Manifest, error) {
 	m := &Manifest{Spec: spec, Entries: make([]Entry, 0, min(file.count, len(file.body)/32)), lacks: slices.Repeat([]bool{true}, len(spec.Fields))}
-	r := entryReader{cursor: cursor{data: file.body}, file: f, manifest: m, nextRow: f.FirstRowID, left: file.count}
+	r := entryReader{cursor: cursor{data: file.body}, file: f, manifest: m, nextRow: f.FirstRowID, left: file.count, fixedHasLength: fixedHasLength}
 	for ; r.left > 0 && r.err == nil; r.left-- {
 		m.Entries = append(m.Entries, Entry{})
 		r.entry(schema, &m.Entries[len(m.Entries)-1])
@@ -129,6 +150,8 @@ type entryReader struct {
 	manifest *Manifest
 	left     int   // entries
 	nextRow  int64 // the first row id of the next file that has none
+
+	fixedHasLength bool
 
 	tuple *node // the partition record that slots was made for
 	slots []int // for each of its fields, the index in the spec or -1
@@ -275,6 +298,8 @@ func (r *entryReader) partition(tuple *node, values []types.Value) {
 		case n == nil:
 		case slot < 0:
 			r.skip(n)
+		case r.fixedHasLength && n.kind == avroFixed && spec.Fields[slot].Type.Kind == types.Fixed && r.varint() != n.size:
+			r.fail("a partition value has the wrong length")
 		default:
 			values[slot] = r.partitionValue(n, spec.Fields[slot].Type)
 		}
