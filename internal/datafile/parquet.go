@@ -33,6 +33,14 @@ func openParquet(ctx context.Context, f *File) (*parquet.File, error) {
 }
 
 func parquetSplits(ctx context.Context, f *File, read *Read) ([]plan.Split, error) {
+	r, err := bindParquet(ctx, f, read)
+	if err != nil {
+		return nil, err
+	}
+	return r.splits(ctx)
+}
+
+func bindParquet(ctx context.Context, f *File, read *Read) (*parquetRead, error) {
 	file, err := openParquet(ctx, f)
 	if err != nil {
 		return nil, err
@@ -47,7 +55,7 @@ func parquetSplits(ctx context.Context, f *File, read *Read) ([]plan.Split, erro
 			return nil, err
 		}
 	}
-	return r.splits(ctx)
+	return r, nil
 }
 
 func (r *parquetRead) splits(ctx context.Context) (splits []plan.Split, err error) {

@@ -21,7 +21,7 @@ func (p *Pin) newPruner(filter *expr.Expr) *pruner {
 			return false
 		}
 		c := newColumn(e.ID, e.ID, 0, e.Type)
-		c.nested = len(types.Path(p.Schema.Fields, e.ID)) > 1
+		c.path = types.Path(p.Schema.Fields, e.ID)
 		r.columns = append(r.columns, c)
 		return false
 	})

@@ -71,6 +71,9 @@ func newHistory(tb testing.TB, seed uint64) *history {
 	if h.rand.IntN(2) == 0 {
 		h.repartition()
 	}
+	if h.rand.IntN(4) == 0 {
+		h.MapNames() // the files have ids, so this only changes which statistics prune
+	}
 	return h
 }
 

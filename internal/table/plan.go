@@ -58,7 +58,8 @@ func (p *Pin) newPlanner(ctx context.Context, env *plan.Env, filter *expr.Expr) 
 type zonesKey struct {
 	owner  digest // of a manifest or a group of them
 	column columnKey
-	ofData bool // of a group: made from its manifests' files, and not from their summaries
+	// deep is set for zones made from the level below: a group's from its manifests, a manifest's from footers.
+	deep bool
 }
 
 // matching returns those of items at which the filter may match. leaves gives a column's statistics for each item.
@@ -98,12 +99,9 @@ func (p *planner) zones(ctx context.Context, key zonesKey, c *column, leaves fun
 
 func (p *planner) fileStats(m *loaded) func(context.Context, *column) ([]prune.Stats, error) {
 	return func(_ context.Context, c *column) ([]prune.Stats, error) {
-		// A manifest does not tell which files lack field ids. Their statistics were filed under the name mapping of
-		// their day, so with a mapping only a file's own footer is believed.
-		trusted := p.Metadata.NameMapping == nil
 		stats := make([]prune.Stats, len(m.live))
 		for i, e := range m.live {
-			stats[i] = c.ofFile(m, e, trusted)
+			stats[i] = c.ofFile(m, e, p.trustsManifests())
 		}
 		return stats, nil
 	}
@@ -133,7 +131,7 @@ func (p *planner) dataManifests(ctx context.Context) ([]listed, error) {
 		return kept, err
 	}
 	// Every manifest has to be read. Keeping the range of each spares later statements a visit to them all.
-	return matching(ctx, p, zonesKey{owner: g.id, ofData: true}, kept, func(ctx context.Context, c *column) ([]prune.Stats, error) {
+	return matching(ctx, p, zonesKey{owner: g.id, deep: true}, kept, func(ctx context.Context, c *column) ([]prune.Stats, error) {
 		stats := make([]prune.Stats, 0, len(kept))
 		for root, err := range ahead.Map(ctx, p.pace, ahead.Slice(kept), func(ctx context.Context, f listed) (prune.Stats, error) {
 			m, err := p.load(ctx, f)
@@ -166,7 +164,11 @@ func (p *planner) match(ctx context.Context, f listed) (matched, error) {
 	if err != nil {
 		return matched{}, err
 	}
-	kept, err := matching(ctx, p, zonesKey{owner: m.id}, m.live, p.fileStats(m))
+	key, leaves := zonesKey{owner: m.id}, p.fileStats(m)
+	if p.byFooters(m) {
+		key.deep, leaves = true, p.footerStats(m)
+	}
+	kept, err := matching(ctx, p, key, m.live, leaves)
 	return matched{m, kept}, err
 }
 
@@ -264,6 +266,7 @@ func (p *planner) tasks(ctx context.Context, stats *plan.Stats, yield func(*Task
 				return nil
 			}
 		}
+		p.noteOpened(ctx, m)
 	}
 	return nil
 }

@@ -152,9 +152,16 @@ func TestManyManifestsArePrunedByTheirFiles(t *testing.T) {
 
 func TestStatisticsUnderANameMappingAreNotTrusted(t *testing.T) {
 	built := tabletest.New(t, 2, "a int", "b int")
-	built.Add(built.Parquet(manifest.Data, built.Fields(), false, row{1, 100}))
+	built.Add(built.Parquet(manifest.Data, built.Fields(), false, row{1, 100}), built.Parquet(manifest.Data, built.Fields(), false, row{100, 1}))
 	built.Meta.Properties[metadata.NameMappingProperty] = `[{"field-id": 1, "names": ["b"]}, {"field-id": 2, "names": ["a"]}]`
-	expect(t, &plan.Env{}, built.Pin().Source(), where(t, built.Field("a"), expr.Eq, "100"), "100|1")
+	source, filter := built.Pin().Source(), where(t, built.Field("a"), expr.Eq, "100")
+	for _, opened := range []int64{2, 1} { // the second scan prunes by the footers that the first read
+		env := &plan.Env{}
+		expect(t, env, source, filter, "100|1")
+		if got := env.Stats.RowGroups.Read.Load() + env.Stats.RowGroups.Skipped.Load(); got != opened {
+			t.Errorf("looked into %d files, want %d", got, opened)
+		}
+	}
 }
 
 // withDeletes has three data files. Delete files of both kinds apply to the first two, and none to the third.

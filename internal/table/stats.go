@@ -12,10 +12,10 @@ import (
 
 // column is something that a filter tests, and that manifests may have statistics for: a field, or a field's bucket.
 type column struct {
-	id     int // in the filter
-	typ    types.Type
-	nested bool // it is a field of a struct
-	key    columnKey
+	id   int // in the filter
+	typ  types.Type
+	path []types.Field // nil for a bucket or a hidden column
+	key  columnKey
 }
 
 // columnKey is all that a column's statistics depend on, beside the manifest and the table's scope.
@@ -118,7 +118,7 @@ func (c *column) narrowByMetrics(stats *prune.Stats, e *manifest.Entry) {
 	// Counts that do not cover every row say nothing about the rest: writers differ on the fields of a NULL struct.
 	if nulls, ok := e.NullCounts.Get(id); ok {
 		if values, counted := e.ValueCounts.Get(id); values == e.Records || !counted {
-			metrics.MayHaveNull = nulls != 0 || c.nested
+			metrics.MayHaveNull = nulls != 0 || len(c.path) > 1
 			metrics.MayHaveValue = nulls+nans != e.Records
 		}
 	}
