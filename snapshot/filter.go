@@ -1,0 +1,107 @@
+package snapshot
+
+import (
+	"database/sql/driver"
+	"fmt"
+
+	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/kernel"
+	"github.com/icelite/icelite/internal/types"
+)
+
+// Filter is a condition on rows, with SQL's meaning: a comparison with NULL passes no row, negated or not. The zero
+// Filter passes every row.
+//
+// Columns are named as in [Options]. A value is anything that database/sql takes as a parameter, and is converted to
+// the column's type, so a decimal, time or uuid may be given as a string.
+type Filter struct {
+	op     string
+	column string
+	values []any
+	terms  []Filter
+}
+
+// Equal is column = value.
+func Equal(column string, value any) Filter { return test(expr.Eq, column, value) }
+
+// NotEqual is column <> value.
+func NotEqual(column string, value any) Filter { return test(expr.Ne, column, value) }
+
+// Less is column < value.
+func Less(column string, value any) Filter { return test(expr.Lt, column, value) }
+
+// LessOrEqual is column <= value.
+func LessOrEqual(column string, value any) Filter { return test(expr.Le, column, value) }
+
+// Greater is column > value.
+func Greater(column string, value any) Filter { return test(expr.Gt, column, value) }
+
+// GreaterOrEqual is column >= value.
+func GreaterOrEqual(column string, value any) Filter { return test(expr.Ge, column, value) }
+
+// In is column IN (values).
+func In(column string, values ...any) Filter { return test(expr.In, column, values...) }
+
+// Like is column LIKE pattern, in which % stands for any text and _ for one character. Letter case counts.
+func Like(column, pattern string) Filter { return test(expr.Like, column, pattern) }
+
+// IsNull is column IS NULL.
+func IsNull(column string) Filter { return test(expr.IsNull, column) }
+
+// Not passes the rows for which f is false.
+func Not(f Filter) Filter { return Filter{op: expr.Not, terms: []Filter{f}} }
+
+// And passes the rows that pass every term.
+func And(terms ...Filter) Filter { return Filter{op: expr.And, terms: terms} }
+
+// Or passes the rows that pass any term.
+func Or(terms ...Filter) Filter { return Filter{op: expr.Or, terms: terms} }
+
+func test(op, column string, values ...any) Filter {
+	return Filter{op: op, column: column, values: values}
+}
+
+// bind types the filter, with find to look up columns.
+func (f Filter) bind(find func(name string) (*expr.Expr, error)) (*expr.Expr, error) {
+	var args []*expr.Expr
+	switch f.op {
+	case "", expr.And, expr.Or, expr.Not:
+		for _, term := range f.terms {
+			arg, err := term.bind(find)
+			if err != nil {
+				return nil, err
+			}
+			args = append(args, arg)
+		}
+		if len(args) == 0 {
+			return expr.Constant(types.Of(types.Boolean), types.BoolValue(f.op != expr.Or)), nil
+		}
+		if len(args) == 1 && f.op != expr.Not {
+			return args[0], nil
+		}
+		return kernel.Call(f.op, args...)
+	}
+	column, err := find(f.column)
+	if err != nil {
+		return nil, err
+	}
+	args = append(args, column)
+	for _, value := range f.values {
+		var arg *expr.Expr
+		if value, err = driver.DefaultParameterConverter.ConvertValue(value); err == nil {
+			arg, err = kernel.Parameter(value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("filter on %s: %w", f.column, err)
+		}
+		args = append(args, arg)
+	}
+	e, err := kernel.Call(f.op, args...)
+	if err != nil {
+		return nil, fmt.Errorf("filter on %s: %w", f.column, err)
+	}
+	if e.Has(func(e *expr.Expr) bool { return e.Op == expr.Native }) {
+		return nil, fmt.Errorf("filter on %s: a column of type %s cannot be compared with %v", f.column, column.Type, f.values)
+	}
+	return e, nil
+}
