@@ -56,7 +56,7 @@ final class EqualityCases {
     t = new Fixture("equality-null-rows", 2, PLAIN);
     t.append("[1,'a'],[null,'b'],[0,'c']");
     t.commit(t.equality("id", "[0],[1]"));
-    t.test("equality/null-row-survives", FEATURE, "A row whose key is null outlives deletes of other keys").spec(FILES).rows("[null,'b']");
+    t.test("equality/null-row-survives", FEATURE + " value.null", "A row whose key is null outlives deletes of other keys").spec(FILES).rows("[null,'b']");
 
     t = new Fixture("equality-extra", 2, PLAIN);
     t.append("[1,'a'],[2,'b']");

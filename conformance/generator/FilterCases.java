@@ -71,9 +71,9 @@ final class FilterCases {
       t.set("write.metadata.metrics.default", mode);
       t.append("[1,null],[2,'a']", "[3,null]");
       String with = " (metrics: " + mode + ")";
-      t.test("filter/is-null-" + mode, FILTER, "IS NULL" + with).spec(METRICS).where("name", "is-null").rows("[1,null],[3,null]");
-      t.test("filter/not-null-" + mode, FILTER, "IS NOT NULL" + with).spec(METRICS).where("name", "not-null").rows("[2,'a']");
-      t.test("filter/equal-" + mode, FILTER, "Equal bounds do not mean that every row matches" + with)
+      t.test("filter/is-null-" + mode, "value.null " + FILTER, "IS NULL" + with).spec(METRICS).where("name", "is-null").rows("[1,null],[3,null]");
+      t.test("filter/not-null-" + mode, "value.null " + FILTER, "IS NOT NULL" + with).spec(METRICS).where("name", "not-null").rows("[2,'a']");
+      t.test("filter/equal-" + mode, "value.null " + FILTER, "Equal bounds do not mean that every row matches" + with)
           .spec(METRICS).where("name", "eq", "'a'").rows("[2,'a']");
     }
 

@@ -44,7 +44,6 @@ final class PartitionCases {
       {"long", "-9007199254740993", "1"},
       {"float", "-1.5", "2.5"},
       {"time", "'23:59:59.999999'", "'00:00:00'"},
-      {"fixed[2]", "'ff00'", "'0001'"},
       {"double", "-1.5", "'NaN'"},
       {"decimal(9,2)", "'-1.28'", "'1.28'"},
       {"date", "'1969-12-31'", "'2024-02-29'"},
@@ -54,11 +53,15 @@ final class PartitionCases {
       {"binary", "'ff00'", "'01'"},
     };
     for (String[] type : types) {
-      String name = type[0].split("[(\\[]")[0];
+      String name = type[0].split("\\(")[0];
       table("identity-" + name, type[0], spec -> spec.identity("v"), type[1], type[2])
           .test("partition/identity-" + name, features("identity", type[0]), "A lookup in a table partitioned by a " + type[0])
           .spec(TRANSFORMS).where("v", "eq", type[1]).rows(rows(type[1]));
     }
+
+    table("identity-fixed", "fixed[2]", spec -> spec.identity("v"), "'ff00'", "'0001'")
+        .test("partition/identity-fixed", features("identity", "fixed"), "The Java library puts a length before a fixed partition value, which Avro does not allow")
+        .tolerance().where("v", "eq", "'ff00'").rows("['ff00']");
 
     String longValue = "'a partition value of more than sixteen bytes'";
     Fixture t = table("identity-string", "string", spec -> spec.identity("v"), "''", "'null'", longValue);

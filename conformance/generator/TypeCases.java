@@ -79,7 +79,7 @@ final class TypeCases {
     return rows;
   }
 
-  /** The values ascend. The lower half goes in one file and the upper half, with a null, in another. */
+  /** The values ascend. The lower half goes in one file and the upper half, with nulls, in another. */
   private static void ordered(String name, String type, int version, String... values) throws IOException {
     String feature = "type." + name.split("-")[0];
     List<String> rows = rows(values);
@@ -87,8 +87,8 @@ final class TypeCases {
     String low = String.join(",", rows.subList(0, half));
     String high = String.join(",", rows.subList(half, rows.size()));
     Fixture t = new Fixture(name, version, "id int, v " + type);
-    t.append(low, high + ",[0,null]");
-    t.test("type/" + name, feature, "Values of " + type + " at its limits").spec("primitive-types").rows(low + "," + high + ",[0,null]");
+    t.append(low, high + ",[0,null],[0,null],[0,null]");
+    t.test("type/" + name, feature, "Values of " + type + " at its limits").spec("primitive-types").rows(low + "," + high + ",[0,null],[0,null],[0,null]");
     t.test("bounds/" + name + "-equal", feature + " read.filter", "A " + type + " equal to a file's lower bound is found")
         .spec("binary-single-value-serialization").where("v", "eq", values[half]).rows(rows.get(half));
     // Java orders uuids as two signed longs and the spec as bytes, so a range over them has no agreed answer.

@@ -14,7 +14,7 @@ import (
 
 var tables = map[string]func(p *table.Pin, name string) plan.Source{
 	"snapshots": snapshots, "history": history, "refs": refs, "schemas": schemas, "properties": properties,
-	"manifests": manifests, "partitions": partitions,
+	"manifests": manifests, "partitions": partitions, "features": features,
 	"files":        func(p *table.Pin, name string) plan.Source { return files(p, name, true, true) },
 	"data_files":   func(p *table.Pin, name string) plan.Source { return files(p, name, true, false) },
 	"delete_files": func(p *table.Pin, name string) plan.Source { return files(p, name, false, true) },

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
+	"github.com/apache/arrow-go/v18/parquet/variant"
 )
 
 // value returns row i of an array as the protocol spells it.
@@ -55,11 +56,30 @@ func value(column arrow.Array, i int) any {
 		if err != nil {
 			return err.Error()
 		}
-		return v
+		return variantValue(v)
 	case array.ExtensionArray:
 		return value(a.Storage(), i)
 	}
 	return column.GetOneForMarshal(i)
+}
+
+// variantValue avoids variant.Value's own JSON, which spells an empty array as null.
+func variantValue(v variant.Value) any {
+	switch nested := v.Value().(type) {
+	case variant.ArrayValue:
+		elements := []any{}
+		for element := range nested.Values() {
+			elements = append(elements, variantValue(element))
+		}
+		return elements
+	case variant.ObjectValue:
+		object := map[string]any{}
+		for name, field := range nested.Values() {
+			object[name] = variantValue(field)
+		}
+		return object
+	}
+	return v
 }
 
 func number(f float64) any {

@@ -1,0 +1,33 @@
+package matrix
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAssess(t *testing.T) {
+	m := &Matrix{Readers: []Reader{{Name: "engine"}}}
+	for name, result := range map[string]Status{
+		"format.v2": Safe, "type.uuid": Safe, "delete.equality": Safe, "delete.vector": Refuses, "type.time": Untested,
+		"delete.equality type.uuid": WrongRows, "value.nan read.filter": WrongRows, "format.v2 read.time": WrongRows, "file.avro type.map": Refuses,
+	} {
+		m.Cases = append(m.Cases, Case{Name: name, Features: strings.Fields(name), Results: []Status{result}})
+	}
+	for features, want := range map[string]string{
+		"format.v2 type.uuid":       "safe: ",
+		"format.v2 delete.equality": "safe: ",
+		"delete.equality type.uuid": "wrong rows: wrong rows in delete.equality type.uuid",
+		"value.nan delete.vector":   "wrong rows: wrong rows in value.nan read.filter; refused delete.vector",
+		"delete.vector type.time":   "refuses: refused delete.vector; not tested for type.time",
+		"format.v2 type.future":     "untested: not tested for type.future",
+		"file.avro":                 "untested: not tested for file.avro",
+	} {
+		got, err := m.Assess(strings.Fields(features), "Engine")
+		if err != nil || string(got[0].Status)+": "+got[0].Reason() != want {
+			t.Errorf("%s: %+v, %v", features, got, err)
+		}
+	}
+	if _, err := m.Assess(nil, "other"); err == nil || !strings.Contains(err.Error(), "it has engine") {
+		t.Errorf("an unknown reader: %v", err)
+	}
+}
