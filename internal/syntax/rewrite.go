@@ -109,8 +109,24 @@ func (r *rewriter) statement() error {
 	if err := r.pairParentheses(); err != nil {
 		return err
 	}
+	if r.Kind == Query && r.writesAfterWith() {
+		r.Kind = Other
+		return nil
+	}
 	r.words = append(make([]word, 0, len(r.tokens)+8), r.words...)
 	return r.rewrite(i, end)
+}
+
+// writesAfterWith reports whether the statement's WITH clause leads to INSERT, UPDATE or DELETE.
+func (r *rewriter) writesAfterWith() bool {
+	for i := 0; r.is(0, "with") && i < len(r.tokens) && r.kind(i) != token.SELECT; i++ {
+		if r.kind(i) == token.LP {
+			if i = r.closers[i]; r.is(i+1, "insert", "update", "delete") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *rewriter) show() error {

@@ -1,0 +1,188 @@
+package driver
+
+import (
+	"context"
+	"database/sql"
+	sqldriver "database/sql/driver"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/icelite/icelite/internal/session"
+	"github.com/icelite/icelite/internal/syntax"
+)
+
+type conn struct {
+	session *session.Session
+	owned   *Connector
+	// last is the statement parsed last, which a loop is likely to send again.
+	last *stmt
+}
+
+var (
+	_ sqldriver.ConnBeginTx        = (*conn)(nil)
+	_ sqldriver.ConnPrepareContext = (*conn)(nil)
+	_ sqldriver.ExecerContext      = (*conn)(nil)
+	_ sqldriver.QueryerContext     = (*conn)(nil)
+	_ sqldriver.Pinger             = (*conn)(nil)
+	_ sqldriver.SessionResetter    = (*conn)(nil)
+	_ sqldriver.Validator          = (*conn)(nil)
+)
+
+// longestKept bounds the text of the statement that a connection keeps parsed.
+const longestKept = 1 << 16
+
+func (c *conn) prepare(query string) (*stmt, error) {
+	if c.last != nil && c.last.text == query {
+		return c.last, nil
+	}
+	parsed, err := syntax.Parse(query)
+	if err != nil {
+		return nil, err
+	}
+	s := &stmt{conn: c, text: query, parsed: parsed}
+	if len(query) <= longestKept {
+		c.last = s
+	}
+	return s, nil
+}
+
+func (c *conn) Prepare(query string) (sqldriver.Stmt, error) {
+	return c.PrepareContext(context.Background(), query)
+}
+
+// PrepareContext only parses. Names are resolved at each run, so that a statement stays right after a schema change.
+func (c *conn) PrepareContext(_ context.Context, query string) (sqldriver.Stmt, error) {
+	s, err := c.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (c *conn) QueryContext(ctx context.Context, query string, args []sqldriver.NamedValue) (sqldriver.Rows, error) {
+	s, err := c.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return s.QueryContext(ctx, args)
+}
+
+// ExecContext runs one statement, or a script.
+func (c *conn) ExecContext(ctx context.Context, query string, args []sqldriver.NamedValue) (sqldriver.Result, error) {
+	texts, rest := syntax.Split(query)
+	if rest != "" {
+		texts = append(texts, rest)
+	}
+	if len(texts) > 1 && len(args) > 0 {
+		return nil, errors.New("a script of several statements takes no arguments: run them one at a time")
+	}
+	if len(texts) > 1 {
+		return c.script(ctx, texts)
+	}
+	s, err := c.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return s.ExecContext(ctx, args)
+}
+
+func (c *conn) script(ctx context.Context, texts []string) (sqldriver.Result, error) {
+	if !heldByCaller() {
+		defer c.session.Reset()
+	}
+	inTransaction := c.session.InTransaction()
+	var affected int64
+	for i, text := range texts {
+		parsed, err := syntax.Parse(text)
+		var result *session.Result
+		if err == nil {
+			result, err = c.run(ctx, parsed, nil)
+		}
+		if err == nil {
+			_, err = result.Drain()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("statement %d: %w", i+1, err)
+		}
+		affected += result.Affected
+	}
+	if c.session.InTransaction() && !inTransaction && !heldByCaller() {
+		return nil, errors.New("the script left a transaction open, which was rolled back: end it with COMMIT")
+	}
+	return sqldriver.RowsAffected(affected), nil
+}
+
+func (c *conn) run(ctx context.Context, parsed *syntax.Statement, args []sqldriver.NamedValue) (*session.Result, error) {
+	values, err := parsed.Arguments(args)
+	if err != nil {
+		return nil, err
+	}
+	return c.session.Run(ctx, parsed, values)
+}
+
+// heldByCaller reports whether the running call came through a sql.Conn or
+// sql.Tx, and so whether the caller's next statement reaches this connection.
+// database/sql does not tell its drivers, so only the stack can.
+func heldByCaller() bool {
+	var callers [64]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
+	inPackage := false
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		method, ok := strings.CutPrefix(frame.Function, "database/sql.")
+		if strings.HasPrefix(method, "(*Conn).") || strings.HasPrefix(method, "(*Tx).") {
+			return true
+		}
+		if inPackage && !ok {
+			return false
+		}
+		inPackage = ok
+	}
+	return !inPackage // with no database/sql above it, the caller has the connection itself
+}
+
+func (c *conn) Begin() (sqldriver.Tx, error) {
+	return c.BeginTx(context.Background(), sqldriver.TxOptions{})
+}
+
+func (c *conn) BeginTx(ctx context.Context, options sqldriver.TxOptions) (sqldriver.Tx, error) {
+	if level := sql.IsolationLevel(options.Isolation); level > sql.LevelSerializable {
+		return nil, fmt.Errorf("isolation level %s is not supported: a transaction keeps what it first saw of each table", level)
+	}
+	if err := c.session.Begin(options.ReadOnly); err != nil {
+		return nil, err
+	}
+	return tx{ctx, c.session}, nil
+}
+
+type tx struct {
+	ctx     context.Context
+	session *session.Session
+}
+
+func (t tx) Commit() error   { return t.session.Commit(t.ctx) }
+func (t tx) Rollback() error { return t.session.Rollback() }
+
+func (c *conn) Ping(ctx context.Context) error { return c.session.Ping(ctx) }
+
+// IsValid is called as the connection goes back to the pool, which is when its settings end.
+func (c *conn) IsValid() bool {
+	c.session.Reset()
+	return true
+}
+
+func (c *conn) ResetSession(context.Context) error {
+	c.session.Reset()
+	return nil
+}
+
+func (c *conn) Close() error {
+	c.session.Close()
+	if c.owned != nil {
+		return c.owned.Close()
+	}
+	return nil
+}

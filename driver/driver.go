@@ -1,0 +1,106 @@
+// Package driver is the database/sql driver "icelite": SQL over Apache Iceberg
+// tables at any snapshot, branch, tag or time.
+//
+//	import _ "github.com/icelite/icelite/driver"
+//
+//	db, err := sql.Open("icelite", "testdata/warehouse")
+//
+// Each statement sees the latest commit of the tables that it names, and a
+// transaction keeps what it first saw of each. One *sql.DB serves many
+// goroutines, which share its cache. Errors match those of package icelite.
+package driver
+
+import (
+	"context"
+	"database/sql"
+	sqldriver "database/sql/driver"
+	"errors"
+	"io"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/pinfile"
+	"github.com/icelite/icelite/internal/session"
+	"github.com/icelite/icelite/internal/syntax"
+)
+
+func init() { sql.Register("icelite", iceliteDriver{}) }
+
+// Config says what to open and how.
+type Config = icelite.Config
+
+// Connector owns a catalog's connections and the cache. Pass it to [sql.OpenDB], whose DB closes it.
+type Connector struct{ engine *session.Engine }
+
+// NewConnector checks a configuration. Nothing is opened before the first connection.
+func NewConnector(config Config) (*Connector, error) {
+	engine, err := session.NewEngine(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Connector{engine}, nil
+}
+
+// Connect implements [sqldriver.Connector].
+func (c *Connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
+	s, err := c.engine.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &conn{session: s}, nil
+}
+
+// Driver implements [sqldriver.Connector].
+func (*Connector) Driver() sqldriver.Driver { return iceliteDriver{} }
+
+// Close releases the catalog.
+func (c *Connector) Close() error { return c.engine.Close() }
+
+type iceliteDriver struct{}
+
+func parseConnector(dsn string) (*Connector, error) {
+	config, err := icelite.ParseDSN(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return NewConnector(config)
+}
+
+func (iceliteDriver) OpenConnector(dsn string) (sqldriver.Connector, error) {
+	c, err := parseConnector(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Open serves wrappers that know no connectors. Each connection then has a cache of its own.
+func (iceliteDriver) Open(dsn string) (sqldriver.Conn, error) {
+	c, err := parseConnector(dsn)
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.engine.Session(context.Background())
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return &conn{session: s, owned: c}, nil
+}
+
+// Trace is told what statements do. Either function may be nil.
+type Trace struct {
+	// Pins gets the snapshot and schema of each table that a statement reads, before its first row.
+	Pins func([]icelite.Pin)
+	// Progress gets the rows of data files done and planned so far. It may be called from any goroutine, one call at a time.
+	Progress func(done, total int64)
+}
+
+// WithTrace returns a context whose statements report to trace.
+func WithTrace(ctx context.Context, trace *Trace) context.Context {
+	return session.With(ctx, session.Trace(*trace))
+}
+
+// WritePins writes a file for the DSN option pins, which reads the same versions again whatever is committed later.
+func WritePins(w io.Writer, pins []icelite.Pin) error { return pinfile.Write(w, pins) }
+
+// Statements cuts a script at its semicolons. The rest is what follows the last one, unless that is only space and comments.
+func Statements(script string) (complete []string, rest string) { return syntax.Split(script) }

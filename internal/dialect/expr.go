@@ -1,0 +1,260 @@
+package dialect
+
+import (
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/meyer/ast"
+
+	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/kernel"
+	"github.com/icelite/icelite/internal/types"
+)
+
+// The forms of SQLite's that have no function's name.
+const (
+	collateOp = "collate"
+	// betweenOp and caseOfOp evaluate their first operand once, which matters for random().
+	betweenOp = "between"
+	caseOfOp  = "case of"
+)
+
+var operators = map[ast.Operator]string{
+	ast.OpEq: expr.Eq, ast.OpNe: expr.Ne, ast.OpLt: expr.Lt, ast.OpLe: expr.Le, ast.OpGt: expr.Gt, ast.OpGe: expr.Ge,
+	ast.OpAdd: expr.Add, ast.OpSub: expr.Sub, ast.OpMul: expr.Mul, ast.OpDiv: expr.Div, ast.OpMod: expr.Mod,
+	ast.OpConcat: expr.Concat, ast.OpPtr: "->", ast.OpPtr2: "->>",
+	ast.OpBitAnd: "&", ast.OpBitOr: "|", ast.OpLShift: "<<", ast.OpRShift: ">>", ast.OpBitNot: "~",
+	ast.OpAnd: expr.And, ast.OpOr: expr.Or, ast.OpNot: expr.Not, ast.OpMinus: expr.Neg,
+}
+
+func call(name string, args ...*expr.Expr) *expr.Expr { return must(kernel.Call(name, args...)) }
+
+func native(name string, t types.Type, args ...*expr.Expr) *expr.Expr {
+	return &expr.Expr{Op: expr.Native, Name: name, Type: t, Args: args}
+}
+
+func loose(t types.Kind, v types.Value) *expr.Expr {
+	return &expr.Expr{Op: expr.Const, Type: types.Of(t), Value: v, Loose: true}
+}
+
+func text(s string) *expr.Expr     { return loose(types.String, types.BytesValue(s)) }
+func long(n int64) *expr.Expr      { return loose(types.Long, types.IntValue(n)) }
+func boolean(b bool) *expr.Expr    { return loose(types.Boolean, types.BoolValue(b)) }
+func null() *expr.Expr             { return loose(types.Unknown, types.Value{}) }
+func not(e *expr.Expr) *expr.Expr  { return call(expr.Not, e) }
+func isCollate(e *expr.Expr) bool  { return e.Op == expr.Native && e.Name == collateOp }
+func isConstant(e *expr.Expr) bool { return e.Op == expr.Const }
+
+func notIf(negate bool, e *expr.Expr) *expr.Expr {
+	if negate {
+		return not(e)
+	}
+	return e
+}
+
+// collate applies to text alone: the other types have one order.
+func collate(e *expr.Expr, name string) *expr.Expr {
+	if e.Type.Kind != types.String && e.Type.Kind != types.Any {
+		return e
+	}
+	return native(collateOp, e.Type, e, text(name))
+}
+
+func (b *binder) exprs(sc *scope, list []ast.Expr) []*expr.Expr {
+	result := make([]*expr.Expr, len(list))
+	for i, e := range list {
+		result[i] = b.expr(sc, e)
+	}
+	return result
+}
+
+func (b *binder) expr(sc *scope, e ast.Expr) *expr.Expr {
+	b.enter()
+	defer b.leave()
+	switch e := e.(type) {
+	case *ast.Ident:
+		return b.identifier(sc, e)
+	case *ast.Literal:
+		return b.literal(e)
+	case *ast.BindParam:
+		if e.Number > len(b.Args) {
+			fail("parameter %d has no argument", e.Number)
+		}
+		return must(kernel.Parameter(b.Args[e.Number-1]))
+	case *ast.ParenExpr:
+		return b.expr(sc, e.X)
+	case *ast.UnaryExpr:
+		return b.unary(sc, e)
+	case *ast.BinaryExpr:
+		return b.binary(sc, e)
+	case *ast.IsExpr:
+		return b.is(sc, e)
+	case *ast.NullCheckExpr:
+		return notIf(e.Test != ast.TestIsNull, call(expr.IsNull, b.expr(sc, e.X)))
+	case *ast.BetweenExpr:
+		return notIf(e.Not, b.between(sc, e))
+	case *ast.InExpr:
+		return notIf(e.Not, b.in(sc, e))
+	case *ast.LikeExpr:
+		return notIf(e.Not, b.like(sc, e))
+	case *ast.CaseExpr:
+		return b.caseExpr(sc, e)
+	case *ast.CastExpr:
+		if e.Type == nil {
+			fail("CAST needs a type")
+		}
+		return must(kernel.CastTo(b.expr(sc, e.X), e.Type.Name, e.Type.Args))
+	case *ast.CollateExpr:
+		return collate(b.expr(sc, e.X), e.Name.Name)
+	case *ast.FuncCall:
+		return b.functionCall(sc, e)
+	case *ast.ExistsExpr:
+		return b.add(&special{kind: existsSubquery, query: b.query(e.Select, sc, nil)}, "EXISTS", types.Of(types.Boolean))
+	case *ast.SubqueryExpr, *ast.VectorExpr:
+		row := b.row(sc, e)
+		if len(row) != 1 {
+			fail("%.60s has %d values where one is needed", b.stmt.Source(e), len(row))
+		}
+		return row[0]
+	}
+	fail("%.60s cannot stand here", b.stmt.Source(e))
+	return nil
+}
+
+func (b *binder) literal(e *ast.Literal) *expr.Expr {
+	switch e.Kind {
+	case ast.LitNull:
+		return null()
+	case ast.LitString:
+		return text(e.Value)
+	case ast.LitBlob:
+		return loose(types.Binary, types.BytesValue(string(must(hex.DecodeString(e.Raw[2:len(e.Raw)-1])))))
+	case ast.LitInteger, ast.LitFloat:
+		return must(kernel.Number(strings.ReplaceAll(e.Raw, "_", "")))
+	}
+	return b.now(strings.ToLower(e.Raw))
+}
+
+// now returns current_timestamp, current_date or current_time.
+func (b *binder) now(name string) *expr.Expr {
+	if b.clock == nil {
+		b.clock = call("current_timestamp")
+	}
+	switch name {
+	case "current_date":
+		return must(kernel.Cast(b.clock, types.Of(types.Date)))
+	case "current_time":
+		return must(kernel.Cast(b.clock, types.Of(types.Time)))
+	}
+	return b.clock
+}
+
+func (b *binder) unary(sc *scope, e *ast.UnaryExpr) *expr.Expr {
+	// The smallest long is the one whose digits alone are no long.
+	if n, ok := e.X.(*ast.Literal); ok && e.Op == ast.OpMinus && n.Raw == "9223372036854775808" {
+		return long(-1 << 63)
+	}
+	if e.Op == ast.OpPlus {
+		return b.expr(sc, e.X)
+	}
+	return call(operators[e.Op], b.expr(sc, e.X))
+}
+
+func (b *binder) binary(sc *scope, e *ast.BinaryExpr) *expr.Expr {
+	name := operators[e.Op]
+	switch e.Op {
+	case ast.OpAnd, ast.OpOr:
+		// A chain is as deep as it is long, so it is walked without recursion.
+		var terms []ast.Expr
+		rest := ast.Expr(e)
+		for link, ok := e, true; ok && link.Op == e.Op; link, ok = rest.(*ast.BinaryExpr) {
+			terms, rest = append(terms, link.Y), link.X
+		}
+		terms = append(terms, rest)
+		slices.Reverse(terms)
+		return call(name, b.exprs(sc, terms)...)
+	case ast.OpEq, ast.OpNe, ast.OpLt, ast.OpLe, ast.OpGt, ast.OpGe:
+		return compareRows(name, b.row(sc, e.X), b.row(sc, e.Y))
+	case ast.OpAdd, ast.OpSub:
+		if terms := b.stmt.Interval(e.Y); terms != nil {
+			return b.addInterval(sc, b.expr(sc, e.X), terms, e.Op == ast.OpSub)
+		}
+		if terms := b.stmt.Interval(e.X); terms != nil && e.Op == ast.OpAdd {
+			return b.addInterval(sc, b.expr(sc, e.Y), terms, false)
+		}
+	}
+	return call(name, b.expr(sc, e.X), b.expr(sc, e.Y))
+}
+
+func (b *binder) addInterval(sc *scope, x *expr.Expr, terms []ast.Expr, subtract bool) *expr.Expr {
+	for term := range slices.Chunk(b.exprs(sc, terms), 2) {
+		if subtract {
+			term[0] = call(expr.Neg, term[0])
+		}
+		x = call("add interval", x, term[0], term[1])
+	}
+	return x
+}
+
+func (b *binder) like(sc *scope, e *ast.LikeExpr) *expr.Expr {
+	name, args := strings.ToLower(e.Op.Name), []*expr.Expr{b.expr(sc, e.X), b.expr(sc, e.Y)}
+	if b.stmt.IsILike(e) {
+		name = "ilike"
+	} else if name != expr.Like {
+		slices.Reverse(args) // as SQLite's functions of these names take them
+	}
+	if e.Escape != nil {
+		args = append(args, b.expr(sc, e.Escape))
+	}
+	return call(name, args...)
+}
+
+func (b *binder) caseExpr(sc *scope, e *ast.CaseExpr) *expr.Expr {
+	var operand []*expr.Expr
+	if e.Operand != nil {
+		operand = b.row(sc, e.Operand)
+	}
+	once := len(operand) == 1 && isVolatile(operand[0])
+	var args, tests, results []*expr.Expr
+	for _, when := range e.Whens {
+		switch {
+		case operand == nil || once:
+			tests = append(tests, b.expr(sc, when.When))
+		default:
+			tests = append(tests, compareRows(expr.Eq, repeatable(operand), b.row(sc, when.When)))
+		}
+		results = append(results, b.expr(sc, when.Then))
+	}
+	if results = append(results, null()); e.Else != nil {
+		results[len(tests)] = b.expr(sc, e.Else)
+	}
+	var t types.Type
+	if once {
+		tests, _ = unify(append(tests, operand[0]))
+		args, tests = []*expr.Expr{tests[len(tests)-1]}, tests[:len(tests)-1]
+		results, t = unify(results)
+	}
+	for i, test := range tests {
+		args = append(args, test, results[i])
+	}
+	if args = append(args, results[len(tests)]); once {
+		return native(caseOfOp, t, args...)
+	}
+	return call(expr.Case, args...)
+}
+
+func isVolatile(e *expr.Expr) bool {
+	return e.Has(func(x *expr.Expr) bool { return x.Op == expr.Native && strings.HasPrefix(x.Name, "random") })
+}
+
+// repeatable refuses an operand so large that repeating it, level on level, would never end.
+func repeatable(row []*expr.Expr) []*expr.Expr {
+	nodes := 0
+	for _, e := range row {
+		if e.Has(func(*expr.Expr) bool { nodes++; return nodes > maxRepeated }) {
+			panic(failure{errTooComplex})
+		}
+	}
+	return row
+}

@@ -1,0 +1,125 @@
+// Package session runs statements: it pins the tables that they name, and
+// hands their plans to the executor and to SQLite.
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/cache"
+	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/pinfile"
+	"github.com/icelite/icelite/internal/table"
+	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/metastore"
+)
+
+const defaultCacheBytes = 512 << 20
+
+// Engine is what the sessions of one handle share. It is safe for concurrent use.
+type Engine struct {
+	config    icelite.Config
+	cache     *cache.Cache
+	namespace []string
+	// version is what ref or as_of make the default.
+	version table.Selector
+
+	opening sync.Mutex
+	closed  bool
+	catalog metastore.Catalog
+	pins    []icelite.Pin
+	// settled holds, by name, the tables whose default version no commit can change.
+	settled sync.Map
+}
+
+// NewEngine checks a configuration. Nothing is opened before the first session.
+func NewEngine(config icelite.Config) (*Engine, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	given := 0
+	for _, option := range []string{config.Ref, config.AsOf, config.Pins} {
+		given += min(len(option), 1)
+	}
+	if given > 1 {
+		return nil, errors.New("give only one of the options ref, as_of and pins")
+	}
+	if config.Engine != "" {
+		return nil, fmt.Errorf("option engine: unknown engine %q", config.Engine)
+	}
+	e := &Engine{config: config, cache: cache.New(max(cmp.Or(config.CacheBytes, defaultCacheBytes), 0))}
+	if config.Namespace != "" {
+		e.namespace = strings.Split(config.Namespace, ".")
+	}
+	e.version.Ref = config.Ref
+	if at, ok := types.ParseTime(config.AsOf); ok {
+		e.version.Time = &at
+	} else if id, err := strconv.ParseInt(config.AsOf, 10, 64); err == nil {
+		e.version.SnapshotID = &id
+	} else if config.AsOf != "" {
+		return nil, fmt.Errorf("option as_of: %q is no ISO 8601 time, such as 2026-03-05T10:00:00Z, and no snapshot id; for a branch or tag use ref", config.AsOf)
+	}
+	return e, nil
+}
+
+// Session opens the catalog if it is not open yet, and starts a session.
+func (e *Engine) Session(ctx context.Context) (_ *Session, err error) {
+	e.opening.Lock()
+	defer e.opening.Unlock()
+	if e.closed {
+		return nil, errors.New("the connector is closed")
+	}
+	if e.catalog == nil && e.config.Pins != "" {
+		e.pins, err = pinfile.Read(e.config.Pins)
+	}
+	if e.catalog == nil && err == nil {
+		e.catalog, err = metastore.Open(ctx, e.config)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Session{engine: e}, nil
+}
+
+// Close releases the catalog.
+func (e *Engine) Close() error {
+	e.opening.Lock()
+	defer e.opening.Unlock()
+	wasOpen := e.catalog != nil && !e.closed
+	if e.closed = true; !wasOpen {
+		return nil
+	}
+	return e.catalog.Close()
+}
+
+// Tuning turns off parts of the engine. No setting may change an answer, which is what tests use it to show.
+type Tuning struct {
+	Pushdown  dialect.Pushdown
+	NoPruning bool
+	Workers   int
+	Budget    int64
+}
+
+// Trace is told what statements do. Either function may be nil.
+type Trace struct {
+	Pins     func([]icelite.Pin)
+	Progress func(done, total int64)
+}
+
+type contextKey[T any] struct{}
+
+// With returns a context under which statements use the given [Tuning] or [Trace].
+func With[T Tuning | Trace](ctx context.Context, value T) context.Context {
+	return context.WithValue(ctx, contextKey[T]{}, value)
+}
+
+func from[T Tuning | Trace](ctx context.Context) T {
+	value, _ := ctx.Value(contextKey[T]{}).(T)
+	return value
+}

@@ -1,0 +1,110 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/exec"
+	"github.com/icelite/icelite/internal/plan"
+	"github.com/icelite/icelite/internal/syntax"
+	"github.com/icelite/icelite/internal/types"
+)
+
+// run is one statement as it runs. It sees one version of each table, however often it names it.
+type run struct {
+	*Session
+	ctx    context.Context
+	args   []any
+	tuning Tuning
+	tables map[string]*loaded
+	// pins are the versions that the statement reads.
+	pins []icelite.Pin
+}
+
+func (s *Session) begin(ctx context.Context, args []any) *run {
+	r := &run{Session: s, ctx: ctx, args: args, tuning: from[Tuning](ctx)}
+	if s.tx != nil {
+		r.tables = s.tx.tables
+	} else {
+		r.tables = map[string]*loaded{}
+	}
+	return r
+}
+
+func (r *run) newEnv() *plan.Env {
+	env := &plan.Env{Workers: r.tuning.Workers, Budget: r.tuning.Budget, NoPruning: r.tuning.NoPruning}
+	if report := from[Trace](r.ctx).Progress; report != nil {
+		var mu sync.Mutex
+		var done, total int64
+		env.Progress = func(moreDone, morePlanned int64) {
+			mu.Lock()
+			defer mu.Unlock()
+			done, total = done+moreDone, total+morePlanned
+			report(done, total)
+		}
+	}
+	return env
+}
+
+func (r *run) bind(stmt *syntax.Statement, into []types.Field) (*dialect.Query, error) {
+	return dialect.Bind(stmt, dialect.Options{Catalog: r, Args: r.args, Pushdown: r.tuning.Pushdown, Into: into})
+}
+
+// query starts a SELECT. If into is set, the result has the types of those columns.
+func (r *run) query(stmt *syntax.Statement, into []types.Field) (*Result, error) {
+	result, err := r.start(stmt, into)
+	if errors.Is(err, exec.ErrBudget) && r.tuning.Pushdown != dialect.Spill {
+		r.tuning.Pushdown = dialect.Spill
+		result, err = r.start(stmt, into)
+	}
+	if err == nil {
+		r.reportPins()
+	}
+	return result, err
+}
+
+func (r *run) reportPins() {
+	if report := from[Trace](r.ctx).Pins; report != nil {
+		report(r.pins)
+	}
+}
+
+// start runs a query up to its first row, by which time it is known to fit in memory.
+func (r *run) start(stmt *syntax.Statement, into []types.Field) (*Result, error) {
+	q, err := r.bind(stmt, into)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Columns: q.Columns, env: r.newEnv()}
+	if q.Node != nil {
+		result.stream, err = exec.Open(r.ctx, result.env, q.Node)
+		return result, err
+	}
+	host, err := r.host()
+	if err != nil {
+		return nil, err
+	}
+	statement := host.Statement(r.ctx, result.env)
+	defer func() {
+		if result.statement == nil {
+			statement.Close()
+		}
+	}()
+	sql, err := q.SQL(statement)
+	if err != nil {
+		return nil, err
+	}
+	if err := statement.Query(sql, result.types()); err != nil {
+		return nil, err
+	}
+	if result.stepped, err = statement.Next(); err != nil {
+		return nil, err
+	}
+	if result.stepped {
+		result.statement = statement
+	}
+	return result, nil
+}

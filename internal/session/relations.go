@@ -1,0 +1,193 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/datafile"
+	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/metatable"
+	"github.com/icelite/icelite/internal/plan"
+	"github.com/icelite/icelite/internal/syntax"
+	"github.com/icelite/icelite/internal/table"
+	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/storage"
+)
+
+// Table implements [dialect.Catalog].
+func (r *run) Table(ref dialect.TableRef) (dialect.Relation, error) {
+	var at *version
+	if ref.Version != nil {
+		at = &version{value: ref.Version, isRef: true}
+	} else if ref.Time != nil {
+		at = &version{value: ref.Time, isTime: true}
+	}
+	// A table of an attached database hides an Iceberg table only if it is named with its database.
+	if r.attached && at == nil && len(ref.Name) == 2 {
+		if relation, err := r.native(ref.Name); relation.Columns != nil || err != nil {
+			return relation, err
+		}
+	}
+	source, err := r.source(ref.Name, at, "")
+	if isNotFound(err) && at == nil && len(ref.Name) == 1 {
+		if relation, failure := r.native(ref.Name); relation.Columns != nil || failure != nil {
+			return relation, failure
+		}
+	}
+	return dialect.Relation{Source: source}, err
+}
+
+// source resolves a table's name, which may end in that of a metadata table, a
+// branch or a tag. A table that really has such a name comes first.
+func (r *run) source(parts []string, at *version, metadataTable string) (plan.Source, error) {
+	pin, err := r.pin(r.engine.fullName(parts), at)
+	if err == nil && metadataTable != "" {
+		source, _ := metatable.Source(pin, metadataTable)
+		return source, nil
+	}
+	if err == nil {
+		return pin.Source(), nil
+	}
+	if !isNotFound(err) {
+		return nil, err
+	}
+	base, suffix := splitSuffix(parts)
+	lower := strings.ToLower(suffix)
+	switch inName := versionInName(suffix); {
+	case len(base) == 0:
+		return nil, err
+	case metadataTable == "" && slices.Contains(metatable.Names, lower):
+		metadataTable = lower
+	case inName != nil && at != nil:
+		return nil, fmt.Errorf("%s already names a version, so it takes no AS OF", strings.Join(parts, "."))
+	case inName != nil:
+		at = inName
+	case len(base) == len(parts):
+		return nil, fmt.Errorf("%w (the metadata tables are $%s)", err, strings.Join(metatable.Names, ", $"))
+	default:
+		return nil, err
+	}
+	return r.source(base, at, metadataTable)
+}
+
+// splitSuffix takes what follows the last $ or, if there is none, the last dot off a name.
+func splitSuffix(parts []string) (base []string, suffix string) {
+	last := len(parts) - 1
+	if i := strings.LastIndexByte(parts[last], '$'); i > 0 && versionInName(parts[last]) == nil {
+		return append(parts[:last:last], parts[last][:i]), parts[last][i+1:]
+	}
+	return parts[:last], parts[last]
+}
+
+// versionInName reads Spark's branch_x, tag_x and snapshot_id_n, or returns nil.
+func versionInName(part string) *version {
+	for _, prefix := range []string{"branch_", "tag_", "snapshot_id_"} {
+		if len(part) <= len(prefix) || !strings.EqualFold(part[:len(prefix)], prefix) {
+			continue
+		}
+		name := part[len(prefix):]
+		if id, err := strconv.ParseInt(name, 10, 64); prefix == "snapshot_id_" && err == nil {
+			return &version{value: expr.Constant(types.Of(types.Long), types.IntValue(id)), isRef: true}
+		}
+		return &version{value: expr.Constant(types.Of(types.String), types.BytesValue(name)), isRef: true}
+	}
+	return nil
+}
+
+// native looks for one of SQLite's own tables. It has no columns if there is none.
+func (r *run) native(name []string) (relation dialect.Relation, err error) {
+	host, err := r.host()
+	if err != nil || len(name) > 2 {
+		return relation, err
+	}
+	columns, err := host.Describe(r.ctx, strings.Join(name[:len(name)-1], ""), name[len(name)-1])
+	for _, c := range columns {
+		relation.Columns = append(relation.Columns, dialect.NativeColumn{Name: c.Name, Hidden: c.Hidden})
+	}
+	if columns != nil && !slices.ContainsFunc(relation.Columns, func(c dialect.NativeColumn) bool { return strings.EqualFold(c.Name, "rowid") }) {
+		relation.Columns = append(relation.Columns, dialect.NativeColumn{Name: "rowid", Hidden: true})
+	}
+	return relation, err
+}
+
+// Function implements [dialect.Catalog].
+func (r *run) Function(name []string, args []*expr.Expr) (relation dialect.Relation, err error) {
+	full := strings.ToLower(strings.Join(name, "."))
+	read, ours := map[string]func([]*expr.Expr) (plan.Source, error){"changes": r.changes, "read_parquet": r.readParquet}[full]
+	if !ours {
+		if relation, err = r.native(name); relation.Columns == nil && err == nil {
+			err = fmt.Errorf("no such table-valued function: %s", full)
+		}
+		return relation, err
+	}
+	if slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Op != expr.Const }) {
+		return relation, fmt.Errorf("the arguments of %s must be literals or parameters", full)
+	}
+	relation.Source, err = read(args)
+	return relation, err
+}
+
+func isText(e *expr.Expr) bool { return e.Type.Kind == types.String && e.Value.Valid }
+
+func (r *run) changes(args []*expr.Expr) (plan.Source, error) {
+	if len(args) < 2 || len(args) > 3 || !isText(args[0]) || (len(args) == 3 && !args[2].Value.Valid) {
+		return nil, errors.New("changes takes a table's name and two snapshot ids, refs or times, as in changes('db.t', 'main', 'audit')")
+	}
+	parts, err := syntax.ParseName(args[0].Value.Bytes)
+	if err != nil {
+		return nil, err
+	}
+	var pins [2]*table.Pin
+	for i := range pins {
+		var at *version
+		if i+1 < len(args) {
+			at = &version{value: args[i+1], isRef: true, isTime: true}
+		}
+		if pins[i], err = r.pin(r.engine.fullName(parts), at); err != nil {
+			return nil, err
+		}
+	}
+	return table.Changes(pins[0], pins[1])
+}
+
+func (r *run) readParquet(args []*expr.Expr) (plan.Source, error) {
+	if !r.engine.config.Files {
+		return nil, fault.New(icelite.ErrDenied, "read_parquet reads local files: add files=on to the DSN to allow that")
+	}
+	if len(args) == 0 || slices.ContainsFunc(args, func(arg *expr.Expr) bool { return !isText(arg) }) {
+		return nil, errors.New("read_parquet takes paths or patterns, as in read_parquet('in/*.parquet')")
+	}
+	var paths []string
+	for _, arg := range args {
+		matches, err := expand(arg.Value.Bytes)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, matches...)
+	}
+	return datafile.Source(r.ctx, storage.Local{}, paths...)
+}
+
+// expand returns the files that a pattern matches. A file that really has the name comes first.
+func expand(pattern string) ([]string, error) {
+	if _, err := os.Stat(pattern); err == nil {
+		return []string{pattern}, nil
+	}
+	matches, err := filepath.Glob(pattern)
+	if err == nil && matches == nil {
+		err = fs.ErrNotExist
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read_parquet(%q): %w", pattern, err)
+	}
+	return matches, nil
+}

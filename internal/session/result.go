@@ -1,0 +1,194 @@
+package session
+
+import (
+	"database/sql/driver"
+	"io"
+
+	"github.com/icelite/icelite/internal/bridge"
+	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/exec"
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/plan"
+	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/internal/vector"
+)
+
+// Result is a statement's rows, to be read with either Next or NextBatch.
+type Result struct {
+	Columns []dialect.Column
+	// Affected counts the rows that a write added, changed or deleted.
+	Affected int64
+
+	env *plan.Env
+	// The rows come from stream, or from statement, or are all in ready.
+	stream    *exec.Stream
+	statement *bridge.Statement
+	ready     *vector.Batch
+	// stepped is set while statement stands on a row that has not been returned.
+	stepped bool
+
+	batch  *vector.Batch
+	row    int
+	boxers []boxer
+}
+
+// listing returns a result whose rows are known.
+func listing(columns []dialect.Column, rows [][]types.Value) (*Result, error) {
+	r := &Result{Columns: columns}
+	if len(rows) == 0 {
+		return r, nil
+	}
+	r.ready = vector.NewBatch(r.types())
+	for _, row := range rows {
+		for i, v := range row {
+			if err := r.ready.Columns[i].Append(v); err != nil {
+				return nil, err
+			}
+		}
+	}
+	r.ready.Len = len(rows)
+	return r, nil
+}
+
+func (r *Result) types() []types.Type {
+	list := make([]types.Type, len(r.Columns))
+	for i, c := range r.Columns {
+		list[i] = c.Type
+	}
+	return list
+}
+
+// Fields describes the batches of NextBatch, in which a column whose type only SQLite knows is text.
+func (r *Result) Fields() []types.Field {
+	fields := make([]types.Field, len(r.Columns))
+	for i, c := range r.Columns {
+		if fields[i] = (types.Field{Name: c.Name, Type: c.Type, Required: c.NotNull}); c.Type.Kind == types.Any {
+			fields[i].Type = types.Of(types.String)
+		}
+	}
+	return fields
+}
+
+func (r *Result) step() (bool, error) {
+	if r.stepped {
+		r.stepped = false
+		return true, nil
+	}
+	more, err := r.statement.Next()
+	if !more && err == nil {
+		r.Close() // SQLite would start again at the next step
+	}
+	return more, err
+}
+
+// Next stores the next row's Go values in dest, or returns io.EOF.
+func (r *Result) Next(dest []driver.Value) (err error) {
+	if r.statement != nil {
+		return r.nextFromSQLite(dest)
+	}
+	if r.batch == nil || r.row == r.batch.Len {
+		if r.batch, err = r.NextBatch(); r.batch == nil || err != nil {
+			return orEOF(err)
+		}
+		if r.row = 0; r.boxers == nil {
+			r.boxers = make([]boxer, len(r.Columns))
+		}
+	}
+	for i, v := range r.batch.Columns {
+		if dest[i], err = r.boxers[i].value(v, r.row); err != nil {
+			return err
+		}
+	}
+	r.row++
+	return nil
+}
+
+func orEOF(err error) error {
+	if err == nil {
+		return io.EOF
+	}
+	return err
+}
+
+func (r *Result) nextFromSQLite(dest []driver.Value) error {
+	if more, err := r.step(); !more {
+		return orEOF(err)
+	}
+	for i := range dest {
+		t, v, err := r.statement.Value(i)
+		if err != nil {
+			return err
+		}
+		dest[i] = types.GoValue(t, v)
+	}
+	return nil
+}
+
+// NextBatch returns the next rows, valid until the next call, or nil at the end.
+func (r *Result) NextBatch() (_ *vector.Batch, err error) {
+	defer fault.Recover(&err)
+	switch {
+	case r.stream != nil:
+		return r.stream.Next()
+	case r.statement != nil:
+		return r.collect()
+	}
+	ready := r.ready
+	r.ready = nil
+	return ready, nil
+}
+
+// collect gathers SQLite's rows into a batch.
+func (r *Result) collect() (*vector.Batch, error) {
+	if r.batch == nil {
+		r.batch = &vector.Batch{}
+		for _, f := range r.Fields() {
+			r.batch.Columns = append(r.batch.Columns, vector.New(f.Type))
+		}
+	}
+	for r.batch.Reset(); r.batch.Len < vector.BatchRows; r.batch.Len++ {
+		more, err := r.step()
+		if err != nil || (!more && r.batch.Len == 0) {
+			return nil, err
+		}
+		if !more {
+			break
+		}
+		for i, column := range r.batch.Columns {
+			t, v, err := r.statement.Value(i)
+			if v.Valid && r.Columns[i].Type.Kind == types.Any {
+				v = types.BytesValue(types.Format(t, v))
+			}
+			if err == nil {
+				err = column.Append(v)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return r.batch, nil
+}
+
+// Drain reads the rest of the result, so that its errors show, closes it, and returns how many rows that was.
+func (r *Result) Drain() (rows int64, err error) {
+	defer r.Close()
+	for {
+		b, err := r.NextBatch()
+		if b == nil || err != nil {
+			return rows, err
+		}
+		rows += int64(b.Len)
+	}
+}
+
+// Close stops the statement. It may be called again.
+func (r *Result) Close() {
+	if r.stream != nil {
+		r.stream.Close()
+	}
+	if r.statement != nil {
+		r.statement.Close()
+	}
+	r.stream, r.statement, r.ready = nil, nil, nil
+}

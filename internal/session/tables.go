@@ -1,0 +1,188 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/table"
+	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/metastore"
+)
+
+// loaded is one version of a table, as the catalog gave it and as parsed.
+type loaded struct {
+	entry *metastore.Table
+	*table.Table
+}
+
+func nameKey(name metastore.Name) string {
+	return strings.Join(name.Namespace, "\x00") + "\x00" + name.Table
+}
+
+// fullName puts a table without a namespace in the handle's.
+func (e *Engine) fullName(parts []string) metastore.Name {
+	last := len(parts) - 1
+	if last == 0 {
+		return metastore.Name{Namespace: e.namespace, Table: parts[0]}
+	}
+	return metastore.Name{Namespace: parts[:last:last], Table: parts[last]}
+}
+
+// load returns a table as the statement or its transaction first saw it.
+func (r *run) load(name metastore.Name) (*loaded, error) {
+	key := nameKey(name)
+	if t := r.tables[key]; t != nil {
+		return t, nil
+	}
+	entry, err := r.engine.catalog.Load(r.ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	// The table may have been seen under another spelling.
+	t := r.tables[nameKey(entry.Name)]
+	if t == nil {
+		if t, err = r.open(entry); err != nil {
+			return nil, err
+		}
+	}
+	r.tables[key], r.tables[nameKey(entry.Name)] = t, t
+	return t, nil
+}
+
+func (r *run) open(entry *metastore.Table) (*loaded, error) {
+	t, err := table.Open(r.ctx, table.Origin{
+		Name: entry.Name.String(), MetadataLocation: entry.MetadataLocation, Metadata: entry.Metadata,
+		Version: entry.Version, Store: entry.Store, Root: entry.Root, Remap: r.engine.config.Remap,
+	}, r.engine.cache)
+	return &loaded{entry, t}, err
+}
+
+// version is a constant that chooses a snapshot: an id, a ref or a time.
+type version struct {
+	value *expr.Expr
+	// meaning says what the value may be.
+	isRef, isTime bool
+}
+
+// pin resolves a table at a version, or at the handle's default if that is nil.
+func (r *run) pin(name metastore.Name, at *version) (pin *table.Pin, err error) {
+	if at == nil {
+		pin, err = r.defaultPin(name)
+	} else if t, failure := r.load(name); failure != nil {
+		err = failure
+	} else if selector, failure := at.selector(t); failure != nil {
+		err = failure
+	} else {
+		pin, err = t.Pin(selector)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if info := pin.Info(); !slices.ContainsFunc(r.pins, func(p icelite.Pin) bool { return describePin(p) == describePin(info) }) {
+		r.pins = append(r.pins, info)
+	}
+	return pin, nil
+}
+
+func describePin(p icelite.Pin) string {
+	snapshot := "no snapshot"
+	if p.SnapshotID != nil {
+		snapshot = "snapshot " + strconv.FormatInt(*p.SnapshotID, 10)
+	}
+	return p.Table + ": " + snapshot + ", schema " + strconv.Itoa(p.SchemaID)
+}
+
+func (r *run) defaultPin(name metastore.Name) (*table.Pin, error) {
+	e := r.engine
+	if pin, ok := e.settled.Load(nameKey(name)); ok {
+		return pin.(*table.Pin), nil
+	}
+	t, err := r.load(name)
+	if err != nil {
+		return nil, err
+	}
+	selector := e.version
+	if e.config.Pins != "" {
+		if selector, err = e.pinned(t); err != nil {
+			return nil, err
+		}
+	}
+	pin, err := t.Pin(selector)
+	if err != nil && e.config.Pins != "" {
+		return nil, fmt.Errorf("the pin in %s no longer holds: %w", e.config.Pins, err)
+	}
+	// A time is settled once the table has a later commit.
+	past := selector.Time != nil && selector.Time.UnixMilli() < t.Metadata.LastUpdatedMs
+	if err == nil && (past || selector.SnapshotID != nil || selector.Empty) {
+		e.settled.Store(nameKey(name), pin)
+	}
+	return pin, err
+}
+
+// pinned returns the version that the pin file gives a table.
+func (e *Engine) pinned(t *loaded) (table.Selector, error) {
+	name, uuid := t.entry.Name.String(), t.Metadata.UUID
+	find := func(match func(icelite.Pin) bool) int { return slices.IndexFunc(e.pins, match) }
+	i := find(func(p icelite.Pin) bool { return p.Table == name && strings.EqualFold(p.UUID, uuid) })
+	if replaced := find(func(p icelite.Pin) bool { return p.Table == name }); i < 0 && replaced >= 0 {
+		err := fault.New(icelite.ErrTableNotFound, "table %s was replaced after it was pinned: its uuid is %s, and %s has %s",
+			name, uuid, e.config.Pins, e.pins[replaced].UUID)
+		err.Table = name
+		return table.Selector{}, err
+	}
+	if i < 0 && uuid != "" {
+		i = find(func(p icelite.Pin) bool { return strings.EqualFold(p.UUID, uuid) }) // renamed, or opened by path
+	}
+	if i < 0 {
+		err := fault.New(icelite.ErrSnapshotNotFound, "%s has no pin for table %s: add it with icelite pin, or give AS OF", e.config.Pins, name)
+		err.Table = name
+		return table.Selector{}, err
+	}
+	p := e.pins[i]
+	return table.Selector{SnapshotID: p.SnapshotID, Empty: p.SnapshotID == nil, SchemaID: &p.SchemaID}, nil
+}
+
+func (v *version) selector(t *loaded) (table.Selector, error) {
+	kind, value := v.value.Type, v.value.Value
+	at := func(instant time.Time) (table.Selector, error) { return table.Selector{Time: &instant}, nil }
+	switch {
+	case !value.Valid:
+		return table.Selector{Empty: true}, nil
+	case kind.IsInteger() && v.isRef:
+		return table.Selector{SnapshotID: &value.Int}, nil
+	case kind.IsInteger():
+		// As in Spark, a number is seconds. One this large was meant otherwise, and would quietly read the present.
+		if value.Int > 1e11 {
+			return table.Selector{}, fmt.Errorf("TIMESTAMP AS OF %d is past the year 5000: give seconds or an ISO time, or use VERSION AS OF for a snapshot id", value.Int)
+		}
+		return at(time.Unix(value.Int, 0))
+	case (kind.Kind == types.Date || kind.IsTimestamp()) && v.isTime:
+		return at(types.ToTime(kind, value.Int))
+	case kind.Kind == types.String:
+		_, isRef := t.Metadata.Refs[value.Bytes]
+		if id, err := strconv.ParseInt(value.Bytes, 10, 64); v.isRef && !isRef && err == nil {
+			return table.Selector{SnapshotID: &id}, nil
+		}
+		if instant, ok := types.ParseTime(value.Bytes); v.isTime && ok && (!v.isRef || !isRef) {
+			return at(instant)
+		}
+		if v.isRef && value.Bytes != "" {
+			return table.Selector{Ref: value.Bytes}, nil
+		}
+	}
+	if v.isRef {
+		return table.Selector{}, fmt.Errorf("%s is no snapshot id, branch or tag", v.value)
+	}
+	return table.Selector{}, fmt.Errorf("%s is no time: write it as in '2026-03-05 10:00:00' or '2026-03-05T10:00:00+01:00'", v.value)
+}
+
+func isNotFound(err error) bool {
+	return errors.Is(err, icelite.ErrTableNotFound) || errors.Is(err, icelite.ErrNamespaceNotFound)
+}
