@@ -11,9 +11,11 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/icelite/icelite/internal/ahead"
 	"github.com/icelite/icelite/internal/cache"
 	"github.com/icelite/icelite/internal/datafile"
 	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"
 )
@@ -86,6 +88,42 @@ func TestRemoteScanFetchesEachByteOnce(t *testing.T) {
 		if rows != saleRows || store.requests.Load() > 20 || store.bytes.Load() > f.Size*5/4 {
 			t.Errorf("%d rows by %d requests for %d of %d bytes", rows, store.requests.Load(), store.bytes.Load(), f.Size)
 		}
+	}
+}
+
+func TestSplitsFetchedAheadMakeNoRequest(t *testing.T) {
+	for _, data := range [][]byte{sales(), withoutPageIndex(sales())} {
+		f, rows := fileOf(data), 0
+		f.Path = remotePath
+		var splits []plan.Split
+		for split, err := range datafile.Ahead(t.Context(), ahead.Slice(must(datafile.Splits(t.Context(), f, readOf(saleSchema, nil))))) {
+			splits = append(splits, must(split, err))
+		}
+		f.Store.(*memory).data = nil
+		for _, split := range splits {
+			must(0, split.Read(t.Context(), func(b *vector.Batch) error { rows += b.Len; return nil }))
+		}
+		if rows != saleRows {
+			t.Errorf("%d rows", rows)
+		}
+	}
+}
+
+func TestProbeThatTightensPrunesLaterSplits(t *testing.T) {
+	cutoff := int64(saleRows)
+	probe := &expr.Expr{
+		Op: expr.Probe, Type: types.Of(types.Boolean), Args: []*expr.Expr{ref(saleSchema[0])},
+		Test:    new(func(_ []*vector.Vector, out []int32) []int32 { return out }),
+		MayPass: func(lowest, _ types.Value, _ bool) bool { return lowest.Int < cutoff },
+	}
+	r := readOf(saleSchema, probe)
+	splits := must(datafile.Splits(t.Context(), fileOf(sales()), r))
+	cutoff = 10
+	for _, split := range splits {
+		must(0, split.Read(t.Context(), nil))
+	}
+	if pages := r.Env.Stats.Pages.Read.Load(); pages != 1 {
+		t.Errorf("it read %d pages", pages)
 	}
 }
 

@@ -58,7 +58,8 @@ type Read struct {
 	Strict bool
 	// FirstRowID plus the row's position stands for a missing or NULL types.RowID, and Sequence for types.LastUpdated.
 	FirstRowID, Sequence types.Value
-	// Deleted, if set, has the positions to drop before the filter runs.
+	// Deleted, if set, has the positions to drop before the filter runs. It must never change, since the cache knows it
+	// by its address.
 	Deleted *roaring64.Bitmap
 	// Only, if set, has the only positions to read.
 	Only *roaring64.Bitmap

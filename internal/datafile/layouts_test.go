@@ -113,7 +113,9 @@ func TestSourceMatchesColumnsByName(t *testing.T) {
 		path := filepath.Join(dir, name)
 		return must(path, os.WriteFile(path, build(1, columns...), 0o600))
 	}
-	number := func(name string, id int32, v int) node { return leaf(required, name, id, format.Int32, page("", "", v)) }
+	number := func(name string, id int32, v int) node {
+		return leaf(required, name, id, format.Int32, page("", "", v))
+	}
 	first, swapped := write("1", number("a", 1, 10), number("b", 2, 20)), write("2", number("b", 1, 21), number("a", 2, 11))
 	got, err := sourceRows(t, must(datafile.Source(t.Context(), storage.Local{}, first, swapped)))
 	if diff := cmp.Diff(decodeJSON[[][]any]([]byte("[[10,20],[11,21]]")), got); err != nil || diff != "" {
@@ -189,7 +191,9 @@ func TestEveryFramingOfLZ4(t *testing.T) {
 }
 
 func TestPromotionsAndAnnotations(t *testing.T) {
-	one := func(physical format.Type, value any) node { return leaf(required, "c", 1, physical, page("", "", value)) }
+	one := func(physical format.Type, value any) node {
+		return leaf(required, "c", 1, physical, page("", "", value))
+	}
 	day := func(n int) node { return one(format.Int32, n).as(deprecated.Date) }
 	for _, c := range []struct {
 		column    node

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/parquet"
 	"github.com/icelite/icelite/internal/plan"
@@ -65,7 +66,7 @@ func (r *parquetRead) splits(ctx context.Context) (splits []plan.Split, err erro
 		if g.Rows == 0 {
 			continue
 		}
-		if open, ok := r.judge(g.FirstRow, g.FirstRow+g.Rows, func(c int) prune.Stats { return r.parquet.Stats(r.stored[c], i) }); ok {
+		if open, ok := r.judgeGroup(i); ok {
 			groups = append(groups, parquet.Narrowed{Group: r.parquet.Group(i), Spans: []parquet.Span{{To: g.Rows}}, Tests: r.tests(open)})
 			terms = append(terms, open)
 		}
@@ -85,6 +86,11 @@ func (r *parquetRead) splits(ctx context.Context) (splits []plan.Split, err erro
 	r.env.Stats.RowGroups.Read.Add(int64(read))
 	r.env.Stats.RowGroups.Skipped.Add(int64(len(r.parquet.Groups) - read))
 	return splits, nil
+}
+
+func (r *parquetRead) judgeGroup(i int) (open []*term, mayMatch bool) {
+	g := &r.parquet.Groups[i]
+	return r.judge(g.FirstRow, g.FirstRow+g.Rows, func(c int) prune.Stats { return r.parquet.Stats(r.stored[c], i) })
 }
 
 // tests are what the terms ask of each stored column.
@@ -124,7 +130,7 @@ func (r *parquetRead) cut(splits []plan.Split, g parquet.Narrowed, terms []*term
 			to := min(span.To, (part+1)*size)
 			s := last
 			if s == nil || s.spans[0].From/size != part {
-				s = &parquetSplit{piece: piece{binding: r.binding, terms: terms}, stored: r.stored, group: g.Group, tests: g.Tests, unread: unread}
+				s = &parquetSplit{piece: piece{binding: r.binding, terms: terms}, of: r, group: g.Group, tests: g.Tests, unread: unread}
 			}
 			if s.add(g.FirstRow+from, g.FirstRow+to) {
 				if s.spans = append(s.spans, parquet.Span{From: from, To: to}); s != last {
@@ -140,24 +146,59 @@ func (r *parquetRead) cut(splits []plan.Split, g parquet.Narrowed, terms []*term
 
 type parquetSplit struct {
 	piece
-	stored []*parquet.Column
-	group  *parquet.Group
-	spans  []parquet.Span
-	tests  []parquet.Test
-	unread *atomic.Int32 // the group's splits that have yet to finish
+	of      *parquetRead
+	group   *parquet.Group
+	spans   []parquet.Span
+	tests   []parquet.Test
+	unread  *atomic.Int32 // the group's splits that have yet to finish
+	fetched atomic.Pointer[fetched]
+}
+
+// fetched is a scan whose data has arrived.
+type fetched struct {
+	scan *parquet.Scan
+	done func()
+}
+
+func (s *parquetSplit) newScan(spans []parquet.Span) *parquet.Scan {
+	scan := s.group.Scan(spans)
+	for _, i := range s.unused() {
+		if c := &s.columns[i]; c.stored >= 0 {
+			scan.Omit(s.of.stored[c.stored])
+		}
+	}
+	return scan
+}
+
+// current returns the spans that may still hold wanted rows: a top-N's probe tightens while other splits are read.
+func (s *parquetSplit) current(ctx context.Context) ([]parquet.Span, error) {
+	if s.env.NoPruning || !s.read.Filter.Has(func(e *expr.Expr) bool { return e.Op == expr.Probe }) {
+		return s.spans, nil
+	}
+	if _, ok := s.of.judgeGroup(s.group.Number); !ok {
+		return nil, nil
+	}
+	groups := []parquet.Narrowed{{Group: s.group, Spans: s.spans, Tests: s.tests}}
+	_, err := s.of.parquet.Narrow(ctx, groups)
+	return groups[0].Spans, err
 }
 
 // Read implements plan.Split.
 func (s *parquetSplit) Read(ctx context.Context, emit func(*vector.Batch) error) (err error) {
 	defer fault.Recover(&err)
-	scan := s.group.Scan(s.spans)
-	for i := 0; i < len(s.columns) && len(s.columns) > len(s.output); i++ {
-		if c := &s.columns[i]; c.stored >= 0 && !s.needs(i) {
-			scan.Omit(s.stored[c.stored])
-		}
+	spans, err := s.current(ctx)
+	if err != nil {
+		return s.file.blame(ctx, err)
+	}
+	var scan *parquet.Scan
+	if ready := s.fetched.Swap(nil); ready != nil {
+		scan = ready.scan
+		defer ready.done()
+	} else {
+		scan = s.newScan(spans)
 	}
 	p := s.newPipeline(s.group.FirstRow, func(ctx context.Context, stored int, sel *vector.Selection, v *vector.Vector) error {
-		return scan.Read(ctx, s.stored[stored], sel, v)
+		return scan.Read(ctx, s.of.stored[stored], sel, v)
 	}, emit)
 	defer func() {
 		p.close()
@@ -168,9 +209,9 @@ func (s *parquetSplit) Read(ctx context.Context, emit func(*vector.Batch) error)
 			s.group.Release()
 		}
 	}()
-	for _, span := range s.spans {
+	for _, span := range spans {
 		for row := span.From; ; {
-			if row, err = s.skip(ctx, scan, p.next(row), span.To); err != nil {
+			if row, err = s.skip(ctx, scan, p.next(row, span.To), span.To); err != nil {
 				return s.file.blame(ctx, err)
 			}
 			if row >= span.To {

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 
@@ -13,9 +14,7 @@ import (
 // piece is what the splits of every format have in common.
 type piece struct {
 	*binding
-	terms []*term // those that statistics do not settle
-	// from and to are positions that enclose the rows to read.
-	from, to      int64
+	terms         []*term // those that statistics do not settle
 	rows, deleted int64
 }
 
@@ -29,10 +28,7 @@ func (p *piece) add(from, to int64) bool {
 	if deleted == to-from {
 		return false
 	}
-	if p.rows == 0 {
-		p.from = from
-	}
-	p.to, p.rows, p.deleted = to, p.rows+to-from, p.deleted+deleted
+	p.rows, p.deleted = p.rows+to-from, p.deleted+deleted
 	return true
 }
 
@@ -41,9 +37,19 @@ func (p *piece) Count() (int64, bool) {
 	return p.rows - p.deleted, len(p.terms) == 0 && p.read.Only == nil
 }
 
-// needs reports whether column i is used.
-func (p *piece) needs(i int) bool {
-	return slices.Contains(p.output, i) || slices.ContainsFunc(p.terms, func(t *term) bool { return slices.Contains(t.columns, i) })
+// Size implements plan.Sized.
+func (p *piece) Size() int64 { return p.rows }
+
+// unused returns the columns that only terms settled by statistics name.
+func (p *piece) unused() (columns []int) {
+	for _, t := range p.binding.terms {
+		for _, i := range t.columns {
+			if !slices.Contains(p.output, i) && !slices.ContainsFunc(p.terms, func(open *term) bool { return slices.Contains(open.columns, i) }) {
+				columns = append(columns, i)
+			}
+		}
+	}
+	return columns
 }
 
 // fieldReader sets v to the selected rows of a stored field.
@@ -59,7 +65,7 @@ type pipeline struct {
 
 	slots      []slot // as the binding's columns
 	programs   []*kernel.Program
-	gone, only *positions
+	gone, only positions
 	*scratch
 }
 
@@ -68,6 +74,7 @@ type scratch struct {
 	sel, whole vector.Selection
 	list       []int32
 	batch      vector.Batch
+	mask       vector.Mask
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -80,14 +87,11 @@ type slot struct {
 }
 
 func (p *piece) newPipeline(base int64, readField fieldReader, emit func(*vector.Batch) error) *pipeline {
-	out := &pipeline{
+	return &pipeline{
 		piece: p, readField: readField, emit: emit, base: base, scratch: scratches.Get().(*scratch),
 		slots: make([]slot, len(p.columns)), programs: make([]*kernel.Program, len(p.terms)),
+		gone: positions{set: p.read.Deleted, cache: p.file.Cache}, only: positions{set: p.read.Only},
 	}
-	if p.read.Only != nil {
-		out.only = positionsIn(p.read.Only, p.from, p.to)
-	}
-	return out
 }
 
 func (p *pipeline) close() {
@@ -100,12 +104,12 @@ func (p *pipeline) close() {
 	scratches.Put(p.scratch)
 }
 
-// next returns the first row from the given one on that may be wanted.
-func (p *pipeline) next(row int64) int64 {
-	if p.only == nil {
-		return row
+// next returns the first row in from..to that may be wanted, or to.
+func (p *pipeline) next(from, to int64) int64 {
+	if p.only.set == nil {
+		return from
 	}
-	return min(p.only.seek(p.base+row), p.to) - p.base
+	return p.only.seek(p.base+from, p.base+to) - p.base
 }
 
 // run emits those of the n rows from the given one that pass.
@@ -119,9 +123,9 @@ func (p *pipeline) run(ctx context.Context, from int64, n int) error {
 	for i := range p.slots {
 		p.slots[i].held = 0
 	}
-	if p.only != nil {
-		p.list = p.only.take(p.list[:0], p.base+from, n)
-		sel.Keep(p.list)
+	if p.only.set != nil {
+		p.only.mask(&p.mask, p.base+from, n, math.MaxUint64)
+		sel.Drop(&p.mask)
 	}
 	// Deleted rows can do no harm in a term that cannot fail, and terms run fastest on whole runs.
 	pending := p.deleted > 0
@@ -150,12 +154,8 @@ func (p *pipeline) run(ctx context.Context, from int64, n int) error {
 }
 
 func (p *pipeline) dropDeleted() {
-	from := p.base + p.sel.From
-	if p.gone == nil {
-		p.gone = positionsIn(p.read.Deleted, from, p.to)
-	}
-	p.list = p.gone.take(p.list[:0], from, p.sel.Span)
-	p.sel.Drop(p.list)
+	p.gone.mask(&p.mask, p.base+p.sel.From, p.sel.Span, 0)
+	p.sel.Drop(&p.mask)
 }
 
 func (p *pipeline) filter(ctx context.Context, i int) (err error) {

@@ -1,9 +1,13 @@
 package datafile
 
 import (
-	"math"
+	"context"
+	"math/bits"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/icelite/icelite/internal/cache"
+	"github.com/icelite/icelite/internal/vector"
 )
 
 // countIn counts the members of set, which may be nil, in from..to.
@@ -18,43 +22,71 @@ func countIn(set *roaring64.Bitmap, from, to int64) int64 {
 	return int64(n)
 }
 
-// positions walks forward through the members of a set.
+// A segment has a bit for each of segmentRows positions. Going through a compressed bitmap costs more than decoding a
+// cached column does, so the segments of deleted rows are cached too.
+type segment [segmentRows / 64]uint64
+
+const segmentRows = 1 << 16
+
+// segmentKey relies on a set never changing. It keeps the set alive, so no other can come to have its address.
+type segmentKey struct {
+	set    *roaring64.Bitmap
+	number int64
+}
+
+// positions reads a set of positions as plain bits.
 type positions struct {
-	iterator roaring64.ManyIntIterable64
-	ready    []uint64
-	buffer   [256]uint64
+	set     *roaring64.Bitmap
+	cache   *cache.Cache
+	current *segment
+	number  int64
 }
 
-// positionsIn returns the members of set in from..to. The bitmap's bulk iterator cannot seek, so the range is cut out.
-func positionsIn(set *roaring64.Bitmap, from, to int64) *positions {
-	part := roaring64.New()
-	part.AddRange(uint64(from), uint64(to))
-	part.And(set)
-	return &positions{iterator: part.ManyIterator()}
+// word returns the bits of the positions from 64*i on.
+func (p *positions) word(i int64) uint64 {
+	const words = int64(len(segment{}))
+	if p.current == nil || p.number != i/words {
+		p.load(i / words)
+	}
+	return p.current[i&(words-1)]
 }
 
-// seek returns the first member that is at least from, or the greatest int64.
-func (p *positions) seek(from int64) int64 {
-	for len(p.ready) == 0 || p.ready[len(p.ready)-1] < uint64(from) {
-		if p.ready = p.buffer[:p.iterator.NextMany(p.buffer[:])]; len(p.ready) == 0 {
-			return math.MaxInt64
+func (p *positions) load(number int64) {
+	// The load waits for nothing and cannot fail.
+	p.number = number
+	p.current, _ = cache.Get(context.Background(), p.cache, segmentKey{p.set, number}, func(context.Context) (*segment, int64, error) {
+		part, s := roaring64.New(), new(segment)
+		part.AddRange(uint64(number*segmentRows), uint64((number+1)*segmentRows))
+		part.And(p.set)
+		members, buffer := part.ManyIterator(), make([]uint64, 256)
+		for n := members.NextMany(buffer); n > 0; n = members.NextMany(buffer) {
+			for _, member := range buffer[:n] {
+				s[member%segmentRows/64] |= 1 << (member % 64)
+			}
+		}
+		return s, 2 * segmentRows / 8, nil // with its share of the set
+	})
+}
+
+// seek returns the first member in from..to, or to.
+func (p *positions) seek(from, to int64) int64 {
+	for ; from < to; from = (from/64 + 1) * 64 {
+		if word := p.word(from/64) >> (from % 64); word != 0 {
+			return min(from+int64(bits.TrailingZeros64(word)), to)
 		}
 	}
-	for p.ready[0] < uint64(from) {
-		p.ready = p.ready[1:]
-	}
-	return int64(p.ready[0])
+	return to
 }
 
-// take appends the members among the n positions that start at from, as distances from it.
-func (p *positions) take(dst []int32, from int64, n int) []int32 {
-	end := from + int64(n)
-	for p.seek(from) < end {
-		ready, i := p.ready, 0
-		for ; i < len(ready) && int64(ready[i]) < end; i++ {
-			dst = append(dst, int32(int64(ready[i])-from))
-		}
-		p.ready = ready[i:]
+// mask sets m to the members among the n positions that start at from or, with flip all ones, to the others.
+func (p *positions) mask(m *vector.Mask, from int64, n int, flip uint64) {
+	*m = vector.Mask{}
+	shift, low := uint(from%64), p.word(from/64)
+	for i := range (n + 63) / 64 {
+		high := p.word(from/64 + int64(i) + 1)
+		m[i], low = (low>>shift|high<<(64-shift))^flip, high
 	}
-	return dst
+	if n%64 != 0 {
+		m[n/64] &= 1<<(n%64) - 1
+	}
 }

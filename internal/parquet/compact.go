@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -48,27 +47,25 @@ func pack[T int32 | int64](values []T, base int64, width uint) packed {
 }
 
 func readPacked[T int32 | int64](dst []T, p *packed, at picks) {
-	data, width, base := p.data, p.width, p.base
-	mask := uint64(1)<<width - 1
-	get := func(entry int) T {
-		bit := uint(entry) * width
-		return T(int64(binary.LittleEndian.Uint64(data[bit>>3:bit>>3+8])>>(bit&7)&mask) + base)
-	}
 	if at.rows != nil {
-		dst = dst[:len(at.rows)]
-		for i, row := range at.rows {
-			dst[i] = get(int(row) + at.shift)
-		}
+		pickPacked(dst, p, at.rows, at.shift)
 		return
 	}
 	head := min(-at.from&7, len(dst)) // up to where a value starts a byte
-	for i := range head {
-		dst[i] = get(at.from + i)
-	}
+	pickPacked(dst, p, []int32{0, 1, 2, 3, 4, 5, 6}[:head], at.from)
 	dst = dst[head:]
-	unpack(dst, data[uint(at.from+head)*width>>3:], width)
-	if base != 0 {
-		add(dst, T(base))
+	unpack(dst, p.data[uint(at.from+head)*p.width>>3:], p.width)
+	if p.base != 0 {
+		add(dst, T(p.base))
+	}
+}
+
+func pickPacked[T int32 | int64](dst []T, p *packed, rows []int32, shift int) {
+	data, width, base, mask := p.data, p.width, p.base, uint64(1)<<p.width-1
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		bit := uint(int(row)+shift) * width
+		dst[i] = T(int64(binary.LittleEndian.Uint64(data[bit>>3:bit>>3+8])>>(bit&7)&mask) + base)
 	}
 }
 
@@ -86,6 +83,11 @@ func add[T int32 | int64](s []T, n T) {
 
 func extremes(s []int64) (lowest, highest int64) {
 	lowest, highest = s[0], s[0]
+	// Reducing four at a time shortens the chain of steps that wait for each other.
+	for ; len(s) >= 4; s = s[4:] {
+		lowest = min(lowest, min(min(s[0], s[1]), min(s[2], s[3])))
+		highest = max(highest, max(max(s[0], s[1]), max(s[2], s[3])))
+	}
 	for _, v := range s {
 		lowest, highest = min(lowest, v), max(highest, v)
 	}
@@ -100,8 +102,13 @@ func (d *decoder) compacted(dict *dictionary) (*page, int64) {
 	}
 	switch {
 	case d.blank:
-	case d.coded && !d.dropCodes(dict):
-		p.coded, p.packed = true, pack(view[int32](d.codes), 0, uint(bits.Len32(slices.Max(d.codes))))
+	case d.coded && d.class == types.Ints && dict.width <= dict.codeWidth()+16:
+		// Small integers unpack faster than their codes are looked up.
+		ints := take(&d.buffers.ints, d.entries)
+		lookUp(ints, dict.ints, d.codes)
+		p.packed = pack(ints, dict.base, dict.width)
+	case d.coded:
+		p.coded, p.packed = true, pack(view[int32](d.codes), 0, dict.codeWidth())
 	case d.class == types.Strings:
 		p.text, p.offsets = joinStrings(d.strings, d.nulls)
 	case d.class == types.Wides && !d.narrow():
@@ -121,16 +128,7 @@ func (d *decoder) compacted(dict *dictionary) (*page, int64) {
 	return p, int64(size + size/16) // the allocator rounds sizes up
 }
 
-// dropCodes replaces codes by their integers if those are small, since they then unpack faster than codes are looked up.
-func (d *decoder) dropCodes(dict *dictionary) bool {
-	if d.class != types.Ints {
-		return false
-	}
-	d.ints = take(&d.buffers.ints, d.entries)
-	lookUp(d.ints, dict.ints, d.codes)
-	_, width := frame(extremes(d.ints))
-	return width <= uint(bits.Len(uint(dict.len)))+16
-}
+func (d *dictionary) codeWidth() uint { return uint(bits.Len(uint(d.len - 1))) }
 
 // narrow turns wide decimals into integers, if they all fit.
 func (d *decoder) narrow() bool {

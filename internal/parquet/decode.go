@@ -17,6 +17,8 @@ import (
 type decoder struct {
 	page // the result, valid until the next decode
 	*column
+	// copies is set if the page will be compacted, which copies its strings.
+	copies bool
 
 	body, joined []byte
 	buffers      struct {
@@ -32,7 +34,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 func newDecoder(c *column) *decoder {
 	d := decoders.Get().(*decoder)
-	d.column = c
+	d.column, d.copies = c, false
 	return d
 }
 
@@ -45,7 +47,7 @@ func (d *decoder) release() {
 // open inflates a page. Strings point into the body and may be kept, so a body that holds them is never reused.
 func (d *decoder) open(h *pageHeader, stored []byte, chunk *Chunk) ([]byte, error) {
 	d.page = page{entries: int(h.values)}
-	if d.class == types.Strings && (h.kind == format.DictionaryPage || h.encoding == format.Plain || h.encoding == format.DeltaLengthByteArray) {
+	if d.class == types.Strings && !d.copies && (h.kind == format.DictionaryPage || h.encoding == format.Plain || h.encoding == format.DeltaLengthByteArray) {
 		return h.inflate(nil, stored, chunk)
 	}
 	body, err := h.inflate(d.body, stored, chunk)
@@ -68,6 +70,9 @@ func (d *decoder) decodeDictionary(h *pageHeader, stored []byte, chunk *Chunk) (
 		return nil, err
 	}
 	dict := &dictionary{len: d.entries, ints: clone(d.ints), wides: clone(d.wides), bytes: int64(8*len(d.ints) + 16*len(d.wides))}
+	if len(d.ints) > 0 {
+		dict.base, dict.width = frame(extremes(d.ints))
+	}
 	if len(d.strings) > 0 {
 		dict.strings, dict.bytes = &vector.Dict{Values: clone(d.strings)}, int64(cap(body)+16*d.entries)
 	}

@@ -31,7 +31,7 @@ func view[To, From any](s []From) []To {
 // resize returns n elements of any content, with spare capacity, reusing s where it can.
 func resize[T any](s []T, n int) []T {
 	if cap(s) < n+padding {
-		return make([]T, n, n+n/8+padding)
+		return make([]T, n, n+min(n/8, 2*cap(s))+padding) // a buffer that has had to grow may have to again
 	}
 	return s[:n]
 }

@@ -103,7 +103,9 @@ func (f *fetcher) peek(ctx context.Context, r Range, limit int64) ([]byte, *wind
 	}
 	w := f.find(r)
 	if w == nil {
-		f.plan(ctx)
+		if fresh := f.plan(); f.file.remote && len(fresh) > 0 {
+			f.request(ctx, fresh)
+		}
 		w = f.find(r)
 	}
 	var err error
@@ -160,11 +162,10 @@ func (f *fetcher) find(r Range) *window {
 	return nil
 }
 
-// plan joins the wanted ranges into windows, and requests those if the store is remote.
-func (f *fetcher) plan(ctx context.Context) {
+// plan joins the wanted ranges into new windows.
+func (f *fetcher) plan() (fresh []*window) {
 	ranges, policy := f.wanted(), f.policy()
 	slices.SortFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Offset, b.Offset) })
-	var fresh []*window
 	var last *window
 	for _, r := range ranges {
 		if r.Length == 0 || f.file.tail.holds(r) || f.find(r) != nil {
@@ -178,9 +179,7 @@ func (f *fetcher) plan(ctx context.Context) {
 		last.unused += r.Length
 	}
 	f.windows = append(f.windows, fresh...)
-	if f.file.remote && len(fresh) > 0 {
-		f.request(ctx, fresh)
-	}
+	return fresh
 }
 
 func (f *fetcher) request(ctx context.Context, windows []*window) {

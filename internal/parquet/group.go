@@ -15,13 +15,14 @@ type Span struct{ From, To int64 }
 // Group is a row group as one query reads it. The scans of its parts share its page tables and dictionaries.
 type Group struct {
 	*RowGroup
+	Number  int
 	file    *File
 	streams []stream // by column.slot
 }
 
 // Group returns row group i. All columns must have been chosen.
 func (f *File) Group(i int) *Group {
-	g := &Group{RowGroup: &f.Groups[i], file: f, streams: make([]stream, len(f.leaves))}
+	g := &Group{RowGroup: &f.Groups[i], Number: i, file: f, streams: make([]stream, len(f.leaves))}
 	for slot, c := range f.leaves {
 		s := &g.streams[slot]
 		s.column, s.chunk, s.file = c, &g.Chunks[c.Leaf], f

@@ -108,6 +108,7 @@ func (r *leafReader) load(ctx context.Context, i int, h *heldPage) (err error) {
 	h.page, err = cache.GetColumn(ctx, r.file.cache, key, func(ctx context.Context) (*page, int64, error) {
 		d := newDecoder(r.column)
 		defer d.release()
+		d.copies = true
 		if err := r.decode(ctx, i, d); err != nil {
 			return nil, 0, err
 		}

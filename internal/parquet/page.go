@@ -23,6 +23,9 @@ type dictionary struct {
 	wides   []types.Int128
 	strings *vector.Dict
 	bytes   int64
+	// base and width are the frame that would pack ints.
+	base  int64
+	width uint
 }
 
 // page is a decoded data page, with a value for every entry, NULL or not. A plain page uses a decoder's buffers; a
@@ -84,6 +87,9 @@ func copyPicks[T any](dst, src []T, at picks) {
 
 func lookUp[T any](dst, dict []T, codes []uint32) {
 	dst = dst[:len(codes)]
+	for ; len(codes) >= 4 && len(dst) >= 4; codes, dst = codes[4:], dst[4:] {
+		dst[0], dst[1], dst[2], dst[3] = dict[codes[0]], dict[codes[1]], dict[codes[2]], dict[codes[3]]
+	}
 	for i, code := range codes {
 		dst[i] = dict[code]
 	}

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"context"
+
 	"github.com/icelite/icelite/internal/cache"
 )
 
@@ -30,6 +32,28 @@ func (s *Scan) Omit(c *Column) {
 	if c.node.Shape == primitive {
 		s.leaves[c.leaf.slot].plannedPages = true
 	}
+}
+
+// Plan works out what the scan must fetch from a remote store, and returns its size.
+func (s *Scan) Plan() (bytes int64) {
+	if s.group.file.remote {
+		for _, w := range s.fetcher.plan() {
+			bytes += w.Length
+		}
+	}
+	return bytes
+}
+
+// Fetch gets what Plan found, and waits for it. Without it, a scan fetches when it first has to.
+func (s *Scan) Fetch(ctx context.Context) error {
+	s.fetcher.request(ctx, s.fetcher.windows)
+	s.fetcher.requests.Wait()
+	for _, w := range s.fetcher.windows {
+		if w.err != nil {
+			return w.err
+		}
+	}
+	return nil
 }
 
 // wanted lists what the scan may yet need and the cache does not have.

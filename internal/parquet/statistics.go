@@ -69,7 +69,7 @@ func (f *File) Narrow(ctx context.Context, groups []Narrowed) (skipped int64, er
 			}
 		}
 		for _, test := range g.Tests {
-			if t := g.streams[test.Column.leaf.slot].table; t != nil {
+			if t := g.streams[test.Column.leaf.slot].knownTable(); t != nil && t.indexed {
 				skipped += int64(t.len())
 				t.overlapping(g.Spans, func(int) { skipped-- })
 			}

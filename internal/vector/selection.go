@@ -1,8 +1,11 @@
 package vector
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
-// Selection is the rows that are left of a run. It holds them as a list of the rows or as a list of the holes between
+// Selection is the rows that are left of a run of at most BatchRows. It holds them as a list of the rows or as a list of the holes between
 // them, whichever it was given, and works out the other only if that is asked for: when nearly all rows are left, moving
 // the stretches between holes is several times quicker than picking each row.
 type Selection struct {
@@ -12,9 +15,8 @@ type Selection struct {
 	// Len is how many rows are left.
 	Len int
 
-	rows, holes, spare []int32
-	hasRows, hasHoles  bool
-	marks              []uint8
+	rows, holes       []int32
+	hasRows, hasHoles bool
 }
 
 // Reset selects all of a run.
@@ -27,45 +29,59 @@ func (s *Selection) Reset(from int64, span int) {
 func (s *Selection) All() bool { return s.Len == s.Span }
 
 // Dense reports whether so many rows are left that decoding the whole run costs less than picking them.
-func (s *Selection) Dense() bool { return s.Len*3 >= s.Span }
+func (s *Selection) Dense() bool { return s.Len*4 >= s.Span }
 
 // fewHoles reports whether the stretches between holes are long enough to be worth moving whole.
 func (s *Selection) fewHoles() bool { return (s.Span-s.Len)*20 < s.Span }
 
 // Rows returns the rows that are left, in order.
 func (s *Selection) Rows() []int32 {
-	if !s.hasRows {
-		s.rows, s.hasRows = complement(s.rows, s.holes, s.Span), true
+	if s.hasRows {
+		return s.rows
 	}
+	// Each stretch is written a whole step at a time, and the next one overwrites what was too much.
+	rows, n, next := slices.Grow(s.rows[:0], s.Span+step)[:s.Span+step], 0, 0
+	for _, hole := range append(s.holes, int32(s.Span)) {
+		end := n + int(hole) - next
+		for ; n < end; n, next = n+step, next+step {
+			*(*[step]int32)(rows[n:]) = [step]int32(counting[next:])
+		}
+		n, next = end, int(hole)+1
+	}
+	s.rows, s.hasRows = rows[:n], true
 	return s.rows
 }
 
-// complement lists the numbers below n that are not in the sorted list.
-func complement(dst, list []int32, n int) []int32 {
-	dst = slices.Grow(dst[:0], n)[:n]
-	count, next := 0, int32(0)
-	for i := 0; i < len(list); {
-		if i+8 <= len(list) && list[i+7] == next+7 {
-			i, next = i+8, next+8
-			continue
-		}
-		for ; next < list[i]; next++ {
-			dst[count] = next
-			count++
-		}
-		i, next = i+1, next+1
-	}
-	for ; int(next) < n; next++ {
-		dst[count] = next
-		count++
-	}
-	return dst[:count]
-}
+const step = 32
 
-func (s *Selection) listHoles() []int32 {
-	if !s.hasHoles {
-		s.holes, s.hasHoles = complement(s.holes, s.rows, s.Span), true
+var counting = func() (rows [BatchRows + step]int32) {
+	for i := range rows {
+		rows[i] = int32(i)
 	}
+	return rows
+}()
+
+// listHoles is meant for when they are few.
+func (s *Selection) listHoles() []int32 {
+	if s.hasHoles {
+		return s.holes
+	}
+	holes, next := s.holes[:0], int32(0)
+	for rows := s.rows; len(rows) > 0; {
+		n := 8
+		if len(rows) < n || rows[n-1] != next+7 {
+			for ; next < rows[0]; next++ {
+				holes = append(holes, next)
+			}
+			// Counting without a branch is quicker than finding the end of the stretch by one.
+			n = 0
+			for i, row := range rows[:min(8, len(rows))] {
+				n += int(uint32(row-next-int32(i)-1) >> 31)
+			}
+		}
+		rows, next = rows[n:], next+int32(n)
+	}
+	s.holes, s.hasHoles = append(holes, counting[next:s.Span]...), true
 	return s.holes
 }
 
@@ -95,44 +111,32 @@ func (s *Selection) Become(rows []int32) []int32 {
 	return rows
 }
 
-// Drop removes rows, given in order, whether or not they are still there.
-func (s *Selection) Drop(rows []int32) {
+// Mask has a bit for each row of a run.
+type Mask [BatchRows / 64]uint64
+
+// Drop removes the rows that are set in m, whether or not they are still there. It may change m.
+func (s *Selection) Drop(m *Mask) {
 	switch {
-	case len(rows) == 0:
-	case s.All() && len(rows)*20 < s.Span:
-		s.holes, s.hasRows, s.hasHoles = append(s.holes[:0], rows...), false, true
-		s.Len -= len(rows)
-	case s.fewHoles() && len(rows)*20 < s.Span:
-		s.spare = union(s.spare[:0], s.listHoles(), rows)
-		s.holes, s.spare, s.hasRows = s.spare, s.holes, false
-		s.Len = s.Span - len(s.holes)
-	default:
-		s.marks = slices.Grow(s.marks[:0], s.Span)[:s.Span]
-		clear(s.marks)
-		for _, row := range rows {
-			s.marks[row] = 1
+	case *m == Mask{}:
+	case s.fewHoles():
+		for _, hole := range s.listHoles() {
+			m[hole/64] |= 1 << (hole % 64)
 		}
+		s.holes = s.holes[:0]
+		for i, word := range m {
+			for ; word != 0; word &= word - 1 {
+				s.holes = append(s.holes, int32(64*i+bits.TrailingZeros64(word)))
+			}
+		}
+		s.Len, s.hasRows = s.Span-len(s.holes), false
+	default:
 		left, n := s.Rows(), 0
 		for _, row := range left {
 			left[n] = row
-			n += int(1 - s.marks[row])
+			n += int(^m[uint(row)%BatchRows/64] >> (uint(row) % 64) & 1)
 		}
 		s.rows, s.Len, s.hasHoles = left[:n], n, false
 	}
-}
-
-func union(dst, a, b []int32) []int32 {
-	for len(a) > 0 && len(b) > 0 {
-		least := min(a[0], b[0])
-		dst = append(dst, least)
-		if a[0] == least {
-			a = a[1:]
-		}
-		if b[0] == least {
-			b = b[1:]
-		}
-	}
-	return append(append(dst, a...), b...)
 }
 
 // Apply cuts a vector of a primitive type that holds the whole run down to the rows that are left.
