@@ -196,7 +196,7 @@ func (c *changes) opener(env *plan.Env, request plan.Request) (func(context.Cont
 }
 
 func (c *changes) Splits(ctx context.Context, env *plan.Env, request plan.Request) iter.Seq2[plan.Split, error] {
-	return func(yield func(plan.Split, error) bool) {
+	return c.pins[after].Table.prefetched(ctx, func(yield func(plan.Split, error) bool) {
 		open, err := c.opener(env, request)
 		var pieces []*piece
 		if err == nil {
@@ -217,7 +217,7 @@ func (c *changes) Splits(ctx context.Context, env *plan.Env, request plan.Reques
 				}
 			}
 		}
-	}
+	})
 }
 
 // announce reports that the files of the pieces are about to be read.

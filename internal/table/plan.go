@@ -13,7 +13,6 @@ import (
 	"github.com/icelite/icelite/internal/manifest"
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/prune"
-	"github.com/icelite/icelite/storage"
 )
 
 // Task is a live data file, with the delete files that apply to it.
@@ -29,7 +28,7 @@ const remoteWidth = 32
 
 func (t *Table) pace(env *plan.Env) ahead.Pace {
 	switch {
-	case storage.IsRemote(t.Origin.MetadataLocation) || len(t.Origin.Remap) > 0 && storage.IsRemote(t.Origin.Remap[0][1]):
+	case t.remote:
 		return ahead.Pace{Width: remoteWidth, Remote: true}
 	case env.Workers == 1:
 		return ahead.Pace{}

@@ -59,7 +59,7 @@ func (s *source) Estimate(ctx context.Context, env *plan.Env, filter *expr.Expr)
 }
 
 func (s *source) Splits(ctx context.Context, env *plan.Env, request plan.Request) iter.Seq2[plan.Split, error] {
-	return func(yield func(plan.Split, error) bool) {
+	return s.Table.prefetched(ctx, func(yield func(plan.Split, error) bool) {
 		scan, err := s.newScan(env, request)
 		if err == nil && env.Progress != nil {
 			var rows int64
@@ -93,7 +93,15 @@ func (s *source) Splits(ctx context.Context, env *plan.Env, request plan.Request
 		if counted > 0 {
 			yield(&split{rowCount(counted), s.Pin, env, counted}, nil)
 		}
+	})
+}
+
+// prefetched has the data of later splits fetched from remote storage while earlier ones are decoded.
+func (t *Table) prefetched(ctx context.Context, splits iter.Seq2[plan.Split, error]) iter.Seq2[plan.Split, error] {
+	if t.remote {
+		return datafile.Ahead(ctx, splits)
 	}
+	return splits
 }
 
 // withDeletes passes on the files to which a delete applies. It adds the rows of the others to counted.
@@ -184,6 +192,8 @@ type split struct {
 	env   *plan.Env
 	share int64 // of the rows planned
 }
+
+func (s *split) Unwrap() plan.Split { return s.inner }
 
 func (s *split) Count() (int64, bool) { return s.inner.Count() }
 

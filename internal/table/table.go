@@ -6,6 +6,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -53,6 +54,7 @@ type parsed struct {
 	metadata *metadata.Table
 	paths    location.Resolver
 	decoder  manifest.Decoder
+	remote   bool // some of the table's files are likely to be on remote storage
 	// identity tells the table from another that has, or once had, the same paths.
 	identity string
 	// scope adds to identity all else that decides which file a path leads to and how it reads. Versions of a table
@@ -99,6 +101,8 @@ func parse(o *Origin) (*parsed, error) {
 	default:
 		p.paths.Moved = true
 	}
+	p.remote = p.paths.Remote || !p.paths.Moved && storage.IsRemote(m.Location) ||
+		slices.ContainsFunc(o.Remap, func(pair [2]string) bool { return storage.IsRemote(pair[1]) })
 	var partitionTypes []string
 	for _, spec := range m.Specs {
 		for _, f := range spec.Fields {
