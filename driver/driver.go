@@ -99,6 +99,12 @@ func WithTrace(ctx context.Context, trace *Trace) context.Context {
 	return session.With(ctx, session.Trace(*trace))
 }
 
+// WithPins returns a context whose statements read the tables with these uuids at these versions, unless they say AS OF.
+// Other tables are read as usual.
+func WithPins(ctx context.Context, pins ...icelite.Pin) context.Context {
+	return session.With(ctx, session.Pins(pins))
+}
+
 // WritePins writes a file for the DSN option pins, which reads the same versions again whatever is committed later.
 func WritePins(w io.Writer, pins []icelite.Pin) error { return pinfile.Write(w, pins) }
 

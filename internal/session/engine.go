@@ -114,12 +114,15 @@ type Trace struct {
 
 type contextKey[T any] struct{}
 
-// With returns a context under which statements use the given [Tuning] or [Trace].
-func With[T Tuning | Trace](ctx context.Context, value T) context.Context {
+// Pins are versions at which statements read tables that have no AS OF, in place of the handle's default.
+type Pins []icelite.Pin
+
+// With returns a context under which statements use the given [Tuning], [Trace] or [Pins].
+func With[T Tuning | Trace | Pins](ctx context.Context, value T) context.Context {
 	return context.WithValue(ctx, contextKey[T]{}, value)
 }
 
-func from[T Tuning | Trace](ctx context.Context) T {
+func from[T Tuning | Trace | Pins](ctx context.Context) T {
 	value, _ := ctx.Value(contextKey[T]{}).(T)
 	return value
 }

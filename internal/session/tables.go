@@ -101,6 +101,18 @@ func describePin(p icelite.Pin) string {
 
 func (r *run) defaultPin(name metastore.Name) (*table.Pin, error) {
 	e := r.engine
+	if pins := from[Pins](r.ctx); len(pins) > 0 {
+		t, err := r.load(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range pins {
+			// Only format v1 lacks a uuid.
+			if strings.EqualFold(p.UUID, t.Metadata.UUID) && (p.UUID != "" || p.Table == t.entry.Name.String()) {
+				return t.Pin(selectorOf(p))
+			}
+		}
+	}
 	if pin, ok := e.settled.Load(nameKey(name)); ok {
 		return pin.(*table.Pin), nil
 	}
@@ -145,8 +157,11 @@ func (e *Engine) pinned(t *loaded) (table.Selector, error) {
 		err.Table = name
 		return table.Selector{}, err
 	}
-	p := e.pins[i]
-	return table.Selector{SnapshotID: p.SnapshotID, Empty: p.SnapshotID == nil, SchemaID: &p.SchemaID}, nil
+	return selectorOf(e.pins[i]), nil
+}
+
+func selectorOf(p icelite.Pin) table.Selector {
+	return table.Selector{SnapshotID: p.SnapshotID, Empty: p.SnapshotID == nil, SchemaID: &p.SchemaID}
 }
 
 func (v *version) selector(t *loaded) (table.Selector, error) {
