@@ -9,12 +9,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/cmd/icelite/internal/output"
 )
 
@@ -33,7 +33,7 @@ func run() int {
 	}
 	report(os.Stderr, "icelite", err)
 	if !started || errors.As(err, new(usageError)) {
-		_, _ = fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		say(os.Stderr, "Run '%s --help' for usage.", cmd.CommandPath())
 		return 2
 	}
 	return 1
@@ -49,6 +49,7 @@ func newRoot() *cobra.Command {
 		RunE:          func(*cobra.Command, []string) error { return usagef("a command is needed, such as: icelite sql DSN") },
 	}
 	root.SetVersionTemplate("icelite {{.Version}}\n")
+	root.AddCommand(sqlCommand(), logCommand(), pinCommand(), auditCommand(), publishCommand())
 	root.AddCommand(versionCommand())
 	return root
 }
@@ -66,18 +67,14 @@ func noteStart(cmd *cobra.Command, started *bool) {
 	}
 }
 
-// usageError is wrong usage that a command finds itself. It exits with 2.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
 // report prints an error, whose text may quote a table's values.
 func report(w io.Writer, prefix string, err error) {
-	message := err.Error()
-	if errors.Is(err, context.Canceled) && !errors.Is(err, icelite.ErrCommitUnknown) {
-		message = "interrupted"
-	}
-	_, _ = fmt.Fprintf(w, "%s: %s\n", prefix, output.EscapeLines(message))
+	say(w, "%s: %s", prefix, strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))
+}
+
+// say prints a line that is no part of the result, so a failure to print it stops nothing.
+func say(w io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintln(w, output.EscapeLines(fmt.Sprintf(format, args...)))
 }
 
 // interruptible returns a context that Ctrl-C ends, so that a command can stop cleanly. A second Ctrl-C

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/cmd/icelite/internal/output"
+)
+
+const namePattern = `(?:[\pL\pN_$.]|"[^"]*")+`
+
+// These read a statement that is still being typed, which no parser would take.
+var (
+	sqlToken   = regexp.MustCompile("'[^']*'|\"[^\"]*\"|`[^`]*`|(?s:/\\*.*?\\*/)|(?:\\s*--[^\n]*\n)+\\s*|\\s+")
+	lastWord   = regexp.MustCompile(`(?:` + namePattern + `)?$`)
+	tableWord  = regexp.MustCompile(`(?i)\b(?:FROM|JOIN|INTO|UPDATE|TABLE|DESCRIBE)\s+(` + namePattern + `)`)
+	tablePlace = regexp.MustCompile(`(?i)\b(?:FROM|JOIN|INTO|UPDATE|TABLE|DESCRIBE)\s+$`)
+	refPlace   = regexp.MustCompile(`(?i)(` + namePattern + `)\s+(?:FOR\s+)?(?:SYSTEM_)?VERSION\s+AS\s+OF\s+('[^']*)?$`)
+	plainName  = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+)
+
+var (
+	keywords = strings.Fields(`ALTER ANALYZE BEGIN BETWEEN BRANCH CALL CASE COMMIT CREATE DELETE DESCRIBE DISTINCT DROP EXCEPT
+		EXISTS EXPLAIN FROM GROUP HAVING ILIKE INSERT INTERSECT INTERVAL INTO JOIN LEFT LIKE LIMIT NAMESPACES OFFSET ORDER
+		OVERWRITE PARTITION ROLLBACK SELECT SHOW TABLE TIMESTAMP UNION UPDATE USING VALUES VERSION WHERE WITH TABLES`)
+	metadataTables = strings.Fields("snapshots history refs files manifests partitions schemas properties")
+)
+
+// complete returns the text up to the word before the cursor, and the words that could stand there.
+// What the catalog does not answer soon, or answers with an error, is left out.
+func complete(ctx context.Context, db *sql.DB, before, after string) (head string, words []string) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	word := lastWord.FindString(before)
+	head = strings.TrimSuffix(before, word)
+	ref := refPlace.FindStringSubmatch(before)
+	switch table, _, metadata := strings.Cut(word, "$"); {
+	case ref != nil:
+		word, head = ref[2], strings.TrimSuffix(before, ref[2])
+		if refs, err := metadataTable(ref[1], "refs"); err == nil {
+			var name string
+			_ = forEach(ctx, db, "SELECT name FROM "+refs, []any{&name}, func() {
+				words = append(words, "'"+strings.ReplaceAll(name, "'", "''")+"'")
+			})
+		}
+	case metadata:
+		for _, name := range metadataTables {
+			words = append(words, table+"$"+name)
+		}
+	case tablePlace.MatchString(head):
+		words, _ = allTables(ctx, db)
+	case strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:]) == "":
+		return before, []string{"  "} // a pasted tab that indents a line
+	default:
+		alias := word[:strings.LastIndexByte(word, '.')+1]
+		for _, column := range columnsNamedIn(ctx, db, before+after) {
+			words = append(words, alias+column)
+		}
+		if word != "" {
+			words = append(words, keywords...)
+		}
+	}
+	words = slices.DeleteFunc(words, func(w string) bool {
+		return !strings.HasPrefix(strings.ToLower(w), strings.ToLower(word)) || output.Escape(w) != w
+	})
+	for i, w := range words {
+		if slices.Contains(keywords, w) && word == strings.ToLower(word) {
+			words[i] = strings.ToLower(w)
+		}
+	}
+	slices.Sort(words)
+	return head, slices.Compact(words)
+}
+
+func columnsNamedIn(ctx context.Context, db *sql.DB, text string) (names []string) {
+	for _, m := range tableWord.FindAllStringSubmatch(text, -1) {
+		if table, err := icelite.QuoteTable(m[1]); err == nil {
+			var name string
+			var rest any
+			_ = forEach(ctx, db, "DESCRIBE "+table, []any{&name, &rest, &rest, &rest, &rest}, func() { names = append(names, spell(name)) })
+		}
+	}
+	return names
+}
+
+// spell quotes a name only if it needs that.
+func spell(name string) string {
+	if plainName.MatchString(name) && !slices.Contains(keywords, strings.ToUpper(name)) {
+		return name
+	}
+	return icelite.Quote(name)
+}
+
+// metadataTable returns SQL for one of a table's metadata tables.
+func metadataTable(table, kind string) (string, error) {
+	quoted, err := icelite.QuoteTable(table)
+	return strings.TrimSuffix(quoted, `"`) + "$" + kind + `"`, err
+}
+
+// allTables returns the name of every table, as it is written in SQL.
+func allTables(ctx context.Context, q querier) (names []string, err error) {
+	var namespace sql.NullString
+	var name string
+	err = forEach(ctx, q, "SHOW TABLES", []any{&namespace, &name}, func() {
+		var parts []string
+		if namespace.String != "" {
+			parts = strings.Split(namespace.String, ".")
+		}
+		parts = append(parts, name)
+		for i := range parts {
+			parts[i] = spell(parts[i])
+		}
+		names = append(names, strings.Join(parts, "."))
+	})
+	return names, err
+}

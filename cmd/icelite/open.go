@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/driver"
+)
+
+var filesOption = regexp.MustCompile(`(?i)[?&]files=`)
+
+// parseDSN reads a DSN for the command, whose SQL may touch local files unless the DSN says otherwise.
+func parseDSN(dsn string) (icelite.Config, error) {
+	config, err := icelite.ParseDSN(dsn)
+	if !filesOption.MatchString(dsn) {
+		config.Files = true
+	}
+	return config, err
+}
+
+// withDatabase opens a DSN for the length of use.
+func withDatabase(dsn string, use func(*sql.DB) error) error {
+	config, err := parseDSN(dsn)
+	if err != nil {
+		return err
+	}
+	return withConfig(config, use)
+}
+
+func withConfig(config icelite.Config, use func(*sql.DB) error) (err error) {
+	connector, err := driver.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	db := sql.OpenDB(connector)
+	defer func() { err = errors.Join(err, db.Close()) }()
+	return use(db)
+}
+
+// querier is a database, a connection or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// forEach runs a query, scans each row into the destinations, and then calls row.
+func forEach(ctx context.Context, q querier, query string, into []any, row func()) error {
+	rows, err := q.QueryContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }() // Err has reported any failure
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		row()
+	}
+	return rows.Err()
+}
+
+// writeOutput runs write on stdout or, given a path, on a file that appears there only if write succeeds.
+func writeOutput(stdout io.Writer, path string, write func(io.Writer) error) (err error) {
+	if path == "" || path == "-" {
+		return write(stdout)
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	mode, name := os.FileMode(0o666), path+"."+rand.Text()[:8]+".tmp"
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		mode = info.Mode().Perm()
+	} else if err == nil { // a device or a pipe cannot be replaced
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(f), f.Close())
+	}
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	if err = errors.Join(write(f), f.Sync(), f.Close()); err == nil {
+		err = os.Rename(name, path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(name))
+	}
+	return nil
+}

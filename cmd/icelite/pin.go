@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/xhit/go-str2duration/v2"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/driver"
+)
+
+func pinCommand() *cobra.Command {
+	var path, hold string
+	cmd := &cobra.Command{
+		Use:   "pin DSN [TABLE...]",
+		Short: "Record the snapshots of tables, to read them again later",
+		Long: `Write the snapshot and schema that each table is at: the tables named, or all of them.
+A DSN with ?pins=FILE then gives the same answers, whatever has been committed since.
+
+Expiring a pinned snapshot makes its pin an error. --hold prevents that for a time, with a tag on each snapshot.`,
+		Example: `  icelite pin ./warehouse shop.orders shop.customers -o close.pins --hold 30d
+  icelite sql './warehouse?pins=close.pins' "SELECT sum(amount) FROM shop.orders"`,
+		Args: arguments("DSN", "[TABLE...]"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			period, err := str2duration.ParseDuration(hold)
+			if cmd.Flags().Changed("hold") && (err != nil || period <= 0) {
+				return usagef("--hold takes a time such as 12h, 7d or 4w, not %q", hold)
+			}
+			config, err := parseDSN(args[0])
+			if err != nil {
+				return err
+			}
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			return writeOutput(cmd.OutOrStdout(), path, func(w io.Writer) error {
+				var tables []pinned
+				err := withConfig(config, func(db *sql.DB) (err error) {
+					tables, err = pinTables(ctx, db, args[1:])
+					return err
+				})
+				if err == nil && period > 0 {
+					// A handle on a tag, a time or pins is read-only, and tags belong to no branch.
+					config.Ref, config.AsOf, config.Pins = "", "", ""
+					err = withConfig(config, func(db *sql.DB) error { return holdPins(ctx, db, tables, period, cmd.ErrOrStderr()) })
+				}
+				if err != nil {
+					return err
+				}
+				pins := make([]icelite.Pin, len(tables))
+				for i, t := range tables {
+					pins[i] = t.Pin
+				}
+				return driver.WritePins(w, pins)
+			})
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "", "write to this `file` and not to standard output")
+	cmd.Flags().StringVar(&hold, "hold", "", "keep the snapshots from expiring for this `time`, such as 7d")
+	return cmd
+}
+
+type pinned struct {
+	icelite.Pin
+	sql string // the table's name
+}
+
+func pinTables(ctx context.Context, db *sql.DB, names []string) (tables []pinned, err error) {
+	if len(names) == 0 {
+		if names, err = allTables(ctx, db); err != nil {
+			return nil, err
+		}
+	}
+	if len(names) == 0 {
+		return nil, errors.New("there is no table to pin")
+	}
+	for _, name := range names {
+		quoted, err := icelite.QuoteTable(name)
+		if err != nil {
+			return nil, err
+		}
+		traced := driver.WithTrace(ctx, &driver.Trace{Pins: func(pins []icelite.Pin) {
+			for _, pin := range pins {
+				if !slices.ContainsFunc(tables, func(t pinned) bool { return reflect.DeepEqual(t.Pin, pin) }) {
+					tables = append(tables, pinned{pin, quoted})
+				}
+			}
+		}})
+		if err := forEach(traced, db, "SELECT 1 FROM "+quoted+" LIMIT 0", nil, nil); err != nil {
+			return nil, err
+		}
+	}
+	return tables, nil
+}
+
+// holdPins tags each snapshot. The tag's name holds its snapshot and its end, so no hold replaces another.
+func holdPins(ctx context.Context, db *sql.DB, tables []pinned, period time.Duration, messages io.Writer) error {
+	minutes := int64((period-1)/time.Minute) + 1
+	until := time.Now().UTC().Add(period)
+	for _, t := range tables {
+		if t.SnapshotID == nil {
+			continue
+		}
+		tag := fmt.Sprintf("hold-%s-%d", until.Format("20060102T150405Z"), *t.SnapshotID)
+		statement := fmt.Sprintf("ALTER TABLE %s CREATE TAG IF NOT EXISTS %s AS OF VERSION %d RETAIN %d MINUTES", t.sql, icelite.Quote(tag), *t.SnapshotID, minutes)
+		if _, err := db.ExecContext(ctx, statement); err != nil {
+			return fmt.Errorf("cannot hold %s: %w", t.Table, err)
+		}
+		say(messages, "%s is held until %s by the tag %s", t.Table, until.Format(time.RFC3339), tag)
+	}
+	return nil
+}
