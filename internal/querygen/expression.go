@@ -160,11 +160,21 @@ func (g *generator) operand(in scope, k Kind, depth int) string {
 	return t.sql
 }
 
+// atFullScale prepares a value that is to share a type with others. Where the
+// two together would pass 38 digits, DuckDB rounds the finer decimal.
+func (t term) atFullScale() term {
+	if t.kind == Decimal {
+		t.sql = either("", "CAST(") + t.sql + either("", " AS DECIMAL(38, 5))")
+	}
+	return t
+}
+
 func (g *generator) choice(in scope, k Kind, depth int) term {
 	a, b := g.value(in, k, depth), g.value(in, k, depth)
 	if g.oneIn(2) {
 		b = g.constant(k, false)
 	}
+	a, b = a.atFullScale(), b.atFullScale()
 	t := term{kind: k, huge: a.huge || b.huge}
 	switch g.r.IntN(6) {
 	case 0:

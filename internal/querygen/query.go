@@ -295,7 +295,7 @@ func (g *generator) block(depth int, kinds []Kind, top bool) relation {
 			t = g.value(from.columns, k, g.r.IntN(3))
 		}
 		name := "c" + strconv.Itoa(i+1)
-		items, result.columns = append(items, t.sql+" AS "+name), append(result.columns, term{name, k, t.huge})
+		items, result.columns = append(items, t.atFullScale().sql+" AS "+name), append(result.columns, term{name, k, t.huge})
 	}
 	result.sql = "SELECT "
 	if shape == plain && !slices.Contains(kinds, Ratio) && g.oneIn(4) {
