@@ -63,6 +63,15 @@ func TestParametersTakeTheColumnsType(t *testing.T) {
 	refused(t, db, "SELECT ?, ?", "parameter 2", 1)
 }
 
+func TestMembersKeepTheirTypes(t *testing.T) {
+	table := tabletest.New(t, 2, "prices list<decimal(6,2)>", "due map<date, struct<n int>>")
+	table.Append(tabletest.Row{`["2.50","10.10","0.20"]`, `{"2024-03-05":{"n":7}}`})
+	table.Save()
+	db := open(t, table.Dir)
+	expect(t, db, "SELECT sum(value), max(value) FROM t, json_each(prices) WHERE value > 1", "12.60|10.10")
+	expect(t, db, "SELECT key, value.n FROM t, json_each(due)", "2024-03-05T00:00:00Z|7")
+}
+
 // numbers returns a table of the ids from 0 up to n, in several files.
 func numbers(t testing.TB, n int) *tabletest.Table {
 	table := tabletest.New(t, 2, "id long", "name string", "d date")
@@ -96,9 +105,9 @@ func TestLongResultsKeepTheirValues(t *testing.T) {
 	}
 }
 
-// A quadratic plan for any of these would visit 1.6 billion pairs, and so hit the test's time limit.
 func TestJoinsAreNeverQuadratic(t *testing.T) {
-	db := open(t, numbers(t, 40000).Dir)
+	const n = 2000
+	db := open(t, numbers(t, n).Dir)
 	for _, budget := range []int64{0, 1 << 10} {
 		ctx := session.With(t.Context(), session.Tuning{Budget: budget})
 		for _, from := range []string{
@@ -114,8 +123,14 @@ func TestJoinsAreNeverQuadratic(t *testing.T) {
 			"t a WHERE id = (SELECT max(id) FROM t b WHERE b.id + 1 = a.id + 1 AND b.name >= a.name)",
 			"t a WHERE id IN (SELECT id FROM t WHERE hex(id) <> '')",
 		} {
-			if got, err := render(db.QueryContext(ctx, "SELECT count(*) FROM "+from)); got != "40000" {
-				t.Errorf("%s, budget %d: got %s, %v", from, budget, got, err)
+			if got, err := render(db.QueryContext(ctx, "SELECT count(*) FROM "+from)); got != fmt.Sprint(n) {
+				t.Fatalf("%s, budget %d: got %s, %v", from, budget, got, err)
+			}
+			plan := must(render(db.QueryContext(ctx, "EXPLAIN ANALYZE SELECT count(*) FROM "+from)))
+			var steps int
+			must(fmt.Sscanf(plan[strings.Index(plan, "SQLite steps"):], "SQLite steps: %d", &steps))
+			if steps > 200*n {
+				t.Errorf("%s, budget %d: %d steps for %d rows: %s", from, budget, steps, n, plan)
 			}
 		}
 	}
@@ -266,9 +281,10 @@ func TestShowAndDescribe(t *testing.T) {
 func TestExplain(t *testing.T) {
 	db := open(t, numbers(t, 4000).Dir)
 	for query, wants := range map[string][]string{
-		"EXPLAIN SELECT sum(id) FROM t WHERE id < 10":                 {"pin t: snapshot ", "pushed down whole", "id < 10", "sum(id)"},
-		"EXPLAIN SELECT hex(name) FROM t WHERE id < 10":               {"SQLite runs: ", "id < 10"},
-		"EXPLAIN ANALYZE SELECT name FROM t WHERE id BETWEEN 5 AND 7": {"manifests: ", "files: 1 read, 3 skipped", "row groups: 1 read", "deletes: 0", "rows: 3", "time: "},
+		"EXPLAIN SELECT sum(id) FROM t WHERE id < 10":                      {"pin t: snapshot ", "pushed down whole", "id < 10", "sum(id)"},
+		"EXPLAIN SELECT id FROM t WHERE d > date('1970-01-09', '-7 days')": {"pushed down whole", "d > '1970-01-02'"},
+		"EXPLAIN SELECT hex(name) FROM t WHERE id < 10":                    {"SQLite runs: ", "id < 10"},
+		"EXPLAIN ANALYZE SELECT name FROM t WHERE id BETWEEN 5 AND 7":      {"manifests: ", "files: 1 read, 3 skipped", "row groups: 1 read", "deletes: 0", "rows: 3", "time: "},
 	} {
 		plan := must(render(db.Query(query)))
 		for _, want := range wants {

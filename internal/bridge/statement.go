@@ -187,7 +187,9 @@ func (s *Statement) Value(i int) (types.Type, types.Value, error) {
 // Close stops the query and frees its names. It may be called again.
 func (s *Statement) Close() {
 	if s.stmt != nil {
+		s.work.env.Stats.SQLiteSteps.Add(s.stmt.Steps())
 		s.stmt.Close()
+		s.stmt = nil
 	}
 	c := s.conn
 	for _, slot := range s.tables {

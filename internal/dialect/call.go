@@ -29,7 +29,7 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 		case name == expr.Like && len(args) > 1:
 			args[0], args[1] = args[1], args[0]
 		}
-		return call(name, args...)
+		return b.settle(call(name, args...))
 	}
 	if sc.block == nil {
 		fail("misuse of %s() outside a SELECT's columns", name)
@@ -44,6 +44,18 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 	}
 	s.order = sortTerms(e.OrderBy, func(e ast.Expr) *expr.Expr { return b.expr(sc, e) })
 	return b.aggregate(sc, s)
+}
+
+var clockFunctions = []string{"date", "time", "datetime", "strftime", "julianday", "unixepoch"}
+
+// settle evaluates a call such as date('now', '-7 days') before planning, so that a filter on it prunes.
+func (b *binder) settle(e *expr.Expr) *expr.Expr {
+	if e.Op != expr.Native || e.Type.Kind == types.Any || !slices.Contains(clockFunctions, e.Name) ||
+		slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !isConstant(arg) }) {
+		return e
+	}
+	root := &query{blocks: []*block{{exprs: []*expr.Expr{e}}}}
+	return loose(e.Type.Kind, must(b.Catalog.Evaluate(&Query{Columns: []Column{{Type: e.Type}}, binder: b, root: root})))
 }
 
 // isOperator reports whether a quoted function name would pass for an operator.

@@ -24,6 +24,8 @@ type Catalog interface {
 	Table(ref TableRef) (Relation, error)
 	// Function resolves a table-valued function.
 	Function(name []string, args []*expr.Expr) (Relation, error)
+	// Evaluate has SQLite run a query that gives one value.
+	Evaluate(q *Query) (types.Value, error)
 }
 
 // TableRef is a table as a statement names it.

@@ -2,10 +2,12 @@ package dialect
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
 
 	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/kernel"
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/types"
 )
@@ -179,7 +181,22 @@ func (b *binder) function(sc *scope, name []string, list []ast.Expr) *item {
 	if it.name = name; it.native != nil {
 		it.args = args
 	}
+	if len(args) == 1 && strings.EqualFold(name[0], "json_each") {
+		typeMembers(it, args[0].Type)
+	}
 	return it
+}
+
+// typeMembers gives json_each over a list or map the members' own types, since JSON holds decimals and times as text.
+func typeMembers(it *item, of types.Type) {
+	if of.Kind != types.List && of.Kind != types.Map {
+		return
+	}
+	for i, name := range []string{"key", "value"}[2-len(of.Fields):] {
+		if c, t := it.find(name), of.Fields[i].Type; !t.IsBytes() && t.Kind != types.Variant && t.Kind != types.Unknown {
+			c.ref = must(kernel.Cast(c.ref, t))
+		}
+	}
 }
 
 func (b *binder) relation(blk *block, name []string, r Relation) *item {

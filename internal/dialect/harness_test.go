@@ -129,6 +129,14 @@ func (c *catalog) Function(name []string, _ []*expr.Expr) (r dialect.Relation, e
 	return r, err
 }
 
+func (c *catalog) Evaluate(q *dialect.Query) (value types.Value, err error) {
+	_, err = c.run(context.Background(), q, func(_ types.Type, v types.Value) string {
+		value = v
+		return ""
+	})
+	return value, err
+}
+
 func (c *catalog) bind(sql string, level dialect.Pushdown, args ...any) (*dialect.Query, error) {
 	stmt, err := syntax.Parse(sql)
 	if err != nil {

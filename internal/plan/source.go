@@ -67,6 +67,8 @@ type Stats struct {
 	Manifests, Files, RowGroups, Pages Pruned
 	// DeleteFiles counts delete files applied, and DeletedRows the rows that they removed.
 	DeleteFiles, DeletedRows atomic.Int64
+	// SQLiteSteps counts the instructions that SQLite's virtual machine ran.
+	SQLiteSteps atomic.Int64
 }
 
 // Pruned counts the things of one kind that were read and that were skipped.

@@ -7,13 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/cache"
 	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/pinfile"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/types"
@@ -60,7 +60,7 @@ func NewEngine(config icelite.Config) (*Engine, error) {
 	e.version.Ref = config.Ref
 	if at, ok := types.ParseTime(config.AsOf); ok {
 		e.version.Time = &at
-	} else if id, err := strconv.ParseInt(config.AsOf, 10, 64); err == nil {
+	} else if id, isID := metadata.ParseSnapshotID(config.AsOf); isID {
 		e.version.SnapshotID = &id
 	} else if config.AsOf != "" {
 		return nil, fmt.Errorf("option as_of: %q is no ISO 8601 time, such as 2026-03-05T10:00:00Z, and no snapshot id; for a branch or tag use ref", config.AsOf)

@@ -115,6 +115,7 @@ func (r *run) analyze(stmt *syntax.Statement) ([]string, error) {
 		pruned("manifests", &stats.Manifests), pruned("files", &stats.Files),
 		pruned("row groups", &stats.RowGroups), pruned("pages", &stats.Pages),
 		fmt.Sprintf("deletes: %d files applied, %d rows removed", stats.DeleteFiles.Load(), stats.DeletedRows.Load()),
+		fmt.Sprintf("SQLite steps: %d", stats.SQLiteSteps.Load()),
 		fmt.Sprintf("rows: %d", rows),
 		fmt.Sprintf("time: %s", time.Since(start).Round(time.Microsecond)),
 	}, err

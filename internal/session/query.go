@@ -55,10 +55,14 @@ func (r *run) bind(stmt *syntax.Statement, into []types.Field) (*dialect.Query, 
 
 // query starts a SELECT. If into is set, the result has the types of those columns.
 func (r *run) query(stmt *syntax.Statement, into []types.Field) (*Result, error) {
-	result, err := r.start(stmt, into)
+	q, err := r.bind(stmt, into)
+	if err != nil {
+		return nil, err
+	}
+	result, err := r.start(q)
 	if errors.Is(err, exec.ErrBudget) && r.tuning.Pushdown != dialect.Spill {
 		r.tuning.Pushdown = dialect.Spill
-		result, err = r.start(stmt, into)
+		return r.query(stmt, into)
 	}
 	if err == nil {
 		r.reportPins()
@@ -72,12 +76,19 @@ func (r *run) reportPins() {
 	}
 }
 
-// start runs a query up to its first row, by which time it is known to fit in memory.
-func (r *run) start(stmt *syntax.Statement, into []types.Field) (*Result, error) {
-	q, err := r.bind(stmt, into)
+// Evaluate implements [dialect.Catalog].
+func (r *run) Evaluate(q *dialect.Query) (types.Value, error) {
+	result, err := r.start(q)
 	if err != nil {
-		return nil, err
+		return types.Value{}, err
 	}
+	defer result.Close()
+	_, v, err := result.statement.Value(0)
+	return v, err
+}
+
+// start runs a query up to its first row, by which time it is known to fit in memory.
+func (r *run) start(q *dialect.Query) (_ *Result, err error) {
 	result := &Result{Columns: q.Columns, env: r.newEnv()}
 	if q.Node != nil {
 		result.stream, err = exec.Open(r.ctx, result.env, q.Node)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/icelite/icelite"
@@ -94,11 +93,7 @@ func versionInName(part string) *version {
 		if len(part) <= len(prefix) || !strings.EqualFold(part[:len(prefix)], prefix) {
 			continue
 		}
-		name := part[len(prefix):]
-		if id, err := strconv.ParseInt(name, 10, 64); prefix == "snapshot_id_" && err == nil {
-			return &version{value: expr.Constant(types.Of(types.Long), types.IntValue(id)), isRef: true}
-		}
-		return &version{value: expr.Constant(types.Of(types.String), types.BytesValue(name)), isRef: true}
+		return &version{value: expr.Constant(types.Of(types.String), types.BytesValue(part[len(prefix):])), isRef: true}
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/metastore"
@@ -170,8 +171,10 @@ func (v *version) selector(t *loaded) (table.Selector, error) {
 	switch {
 	case !value.Valid:
 		return table.Selector{Empty: true}, nil
-	case kind.IsInteger() && v.isRef:
-		return table.Selector{SnapshotID: &value.Int}, nil
+	case kind.IsNumeric() && v.isRef:
+		if id, isID := metadata.ParseSnapshotID(types.Format(kind, value)); isID {
+			return table.Selector{SnapshotID: &id}, nil
+		}
 	case kind.IsInteger():
 		// As in Spark, a number is seconds. One this large was meant otherwise, and would quietly read the present.
 		if value.Int > 1e11 {
@@ -182,7 +185,7 @@ func (v *version) selector(t *loaded) (table.Selector, error) {
 		return at(types.ToTime(kind, value.Int))
 	case kind.Kind == types.String:
 		_, isRef := t.Metadata.Refs[value.Bytes]
-		if id, err := strconv.ParseInt(value.Bytes, 10, 64); v.isRef && !isRef && err == nil {
+		if id, isID := metadata.ParseSnapshotID(value.Bytes); v.isRef && !isRef && isID {
 			return table.Selector{SnapshotID: &id}, nil
 		}
 		if instant, ok := types.ParseTime(value.Bytes); v.isTime && ok && (!v.isRef || !isRef) {

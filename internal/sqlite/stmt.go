@@ -126,6 +126,11 @@ func (s *Stmt) Step() (bool, error) {
 	return false, s.err
 }
 
+// Steps returns how many instructions of SQLite's virtual machine the statement has run, modulo 2^32.
+func (s *Stmt) Steps() int64 {
+	return int64(uint32(lib.Xsqlite3_stmt_status(s.conn.tls, s.p, lib.SQLITE_STMTSTATUS_VM_STEP, 0)))
+}
+
 // Columns returns the number of result columns.
 func (s *Stmt) Columns() int { return int(lib.Xsqlite3_column_count(s.conn.tls, s.p)) }
 

@@ -26,6 +26,7 @@ SELECT coalesce(pay, boss, 0), nullif(dept, 1), iif(pay > 60, name, NULL), max(i
 SELECT CAST(id AS TEXT), CAST('12' AS INTEGER), CAST(pay AS REAL) FROM emp;
 SELECT count(*) FROM emp WHERE abs(random()) % 2 BETWEEN 0 AND 1 AND CASE abs(random()) % 2 WHEN 0 THEN 1 WHEN 1 THEN 1 END;
 SELECT count(*) FROM (SELECT abs(random() % 1000000000) AS r FROM emp GROUP BY 1 ORDER BY r);
+SELECT date('2024-01-31', '+1 month'), date('no'), unixepoch('2024-01-01') + id, strftime('%Y', '2024-01-01') || name FROM emp;
 
 -- Collations
 SELECT name FROM emp ORDER BY name COLLATE NOCASE, id;
