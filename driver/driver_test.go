@@ -114,6 +114,8 @@ func TestJoinsAreNeverQuadratic(t *testing.T) {
 			"t a JOIN t b ON a.id = b.id",
 			"t a FULL JOIN t b ON a.d = b.d",
 			"t a FULL JOIN t b ON a.id + 1 = b.id + 1",
+			"t a FULL JOIN t b ON hex(a.id) = hex(b.id)",
+			"t a RIGHT JOIN (SELECT row_number() OVER (ORDER BY id) - 1 AS id FROM t) b USING (id)",
 			"t a LEFT JOIN t b ON hex(a.id) = hex(b.id)",
 			"t a JOIN t b ON CAST(a.id AS decimal(9, 1)) = b.id AND hex(a.d) <> b.name",
 			"(SELECT hex(id) AS k FROM t) a JOIN (SELECT hex(id) AS k FROM t) b USING (k)",

@@ -92,7 +92,8 @@ func scan(ctx context.Context, source plan.Source, o Options) (array.RecordReade
 	if err != nil {
 		return nil, err
 	}
-	return arrowconv.NewReader(arrowconv.Schema(fields), stream.Next, stream.Close), nil
+	schema := arrowconv.Schema(fields)
+	return arrowconv.NewReader(schema, arrowconv.Records(schema, stream.Next), stream.Close), nil
 }
 
 func find(source plan.Source, name string) (types.Field, error) {

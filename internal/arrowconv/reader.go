@@ -9,9 +9,20 @@ import (
 	"github.com/icelite/icelite/internal/vector"
 )
 
-// NewReader returns a reader of the batches that next gives, until that gives nil or fails. It calls stop once: at
+// Records turns a function that gives batches, then nil, into one that gives records.
+func Records(schema *arrow.Schema, next func() (*vector.Batch, error)) func() (arrow.RecordBatch, error) {
+	return func() (arrow.RecordBatch, error) {
+		b, err := next()
+		if b == nil || err != nil {
+			return nil, err
+		}
+		return Record(schema, b)
+	}
+}
+
+// NewReader returns a reader of the records that next gives, until that gives nil or fails. It calls stop once: at
 // the end, or when it is released before then.
-func NewReader(schema *arrow.Schema, next func() (*vector.Batch, error), stop func()) array.RecordReader {
+func NewReader(schema *arrow.Schema, next func() (arrow.RecordBatch, error), stop func()) array.RecordReader {
 	r := &batchReader{schema: schema, next: next, stop: stop}
 	r.references.Store(1)
 	return r
@@ -19,7 +30,7 @@ func NewReader(schema *arrow.Schema, next func() (*vector.Batch, error), stop fu
 
 type batchReader struct {
 	schema     *arrow.Schema
-	next       func() (*vector.Batch, error) // nil once stopped
+	next       func() (arrow.RecordBatch, error) // nil once stopped
 	stop       func()
 	references atomic.Int64
 	record     arrow.RecordBatch
@@ -43,11 +54,7 @@ func (r *batchReader) Next() bool {
 	if r.next == nil {
 		return false
 	}
-	var b *vector.Batch
-	if b, r.err = r.next(); b != nil && r.err == nil {
-		r.record, r.err = Record(r.schema, b)
-	}
-	if b == nil || r.err != nil {
+	if r.record, r.err = r.next(); r.record == nil || r.err != nil {
 		r.finish()
 	}
 	return r.next != nil

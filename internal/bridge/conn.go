@@ -22,6 +22,9 @@ type Conn struct {
 	scalars    slots[scalar]
 	aggregates slots[aggregate]
 	tables     slots[Relation]
+	// storedTables counts the temporary tables made, and stale are those yet to be dropped.
+	storedTables int
+	stale        []stored
 }
 
 // Column is a column of a table that SQLite itself holds.

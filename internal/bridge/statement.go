@@ -21,6 +21,7 @@ type Statement struct {
 	work *Work
 	// The slots that the statement holds.
 	tables, scalars, aggregates []int
+	stored                      []stored
 
 	stmt    *sqlite.Stmt
 	columns []types.Type
@@ -155,6 +156,9 @@ func (s *Statement) Query(sql string, columns []types.Type) (err error) {
 	if s.stmt != nil {
 		return errors.New("internal error: a statement runs one query")
 	}
+	if err := s.fillStored(); err != nil {
+		return err
+	}
 	stmt, err := s.conn.db.Prepare(s.work.ctx, sql)
 	if err != nil {
 		return err
@@ -191,6 +195,7 @@ func (s *Statement) Close() {
 		s.stmt.Close()
 		s.stmt = nil
 	}
+	s.dropStored()
 	c := s.conn
 	for _, slot := range s.tables {
 		c.tables.held[slot].Close()

@@ -45,17 +45,18 @@ func (b *binder) indexKey(blk *block, term *expr.Expr, joined *item) *expr.Expr 
 	}
 	it, key, other := items[last], term.Args[side], term.Args[1-side]
 	ids := expr.Columns(other)
+	hashed := it.node != nil && b.Pushdown != Spill
 	switch {
 	case len(ids) == 0 || slices.ContainsFunc(ids, func(id int) bool { return b.homes[id] == it }):
 		return term // no join
-	case it.native != nil || (it.node != nil && key.Op == expr.Column):
+	case it.native != nil || (hashed && key.Op == expr.Column):
 		return term
 	case key.Op != expr.Column && it.nullable && (it != joined || it.join == innerJoin):
 		return term // the key would miss the NULLs that the join adds
 	}
 	column := b.column("key", key.Type)
 	b.homes[column.ID] = it
-	if it.node != nil && computable(key, it.node.Columns()) {
+	if hashed && computable(key, it.node.Columns()) {
 		columns := it.node.Columns()
 		it.node = &plan.Project{Input: it.node, Out: append(slices.Clip(columns), column), Exprs: append(refs(columns), key)}
 	} else {

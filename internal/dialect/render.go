@@ -22,6 +22,8 @@ type Host interface {
 	Scalar(e *expr.Expr, layout []int) (string, error)
 	// Aggregate names an aggregate and window function.
 	Aggregate(agg *expr.Expr) (string, error)
+	// Store names a table that holds a query's rows, with an index on the given columns.
+	Store(query string, keys []string) string
 	// Constant spells a value.
 	Constant(t types.Type, v types.Value) string
 }
@@ -43,6 +45,8 @@ type renderer struct {
 	// done and names make a repeated expression or column the same text, which SQLite computes once.
 	done  map[*expr.Expr]string
 	names map[int]string
+	// bound counts the CTE names and collations rendered, which a stored table could not keep.
+	bound int
 }
 
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
@@ -165,7 +169,7 @@ func (r *renderer) block(q *query, blk *block, needed []int) string {
 			r.clause("", it.on)
 			r.list(it.args)
 		})
-		tail = " FROM " + r.from(blk.from, len(leaves(blk.from)) > 1 || q.correlated) + tail
+		tail = " FROM " + r.from(blk.from) + tail
 	}
 	return head + strings.Join(columns, ", ") + tail
 }
@@ -178,32 +182,42 @@ func (r *renderer) namesAggregate(blk *block) bool {
 
 var joinWords = [...]string{innerJoin: " JOIN ", leftJoin: " LEFT JOIN ", rightJoin: " RIGHT JOIN ", fullJoin: " FULL JOIN "}
 
-// from renders items, which SQLite may scan or search many times if repeated is set.
-func (r *renderer) from(items []*item, repeated bool) string {
+func (r *renderer) from(items []*item) string {
 	var sql strings.Builder
 	for i, it := range items {
 		if i > 0 {
 			sql.WriteString(joinWords[it.join])
 		}
 		if it.group != nil {
-			sql.WriteString("(" + r.from(it.group, repeated) + ")")
+			sql.WriteString("(" + r.from(it.group) + ")")
 		} else {
-			sql.WriteString(r.item(it, repeated))
+			sql.WriteString(r.item(it))
 		}
 		sql.WriteString(r.clause(" ON ", it.on))
 	}
 	return sql.String()
 }
 
-func (r *renderer) item(it *item, repeated bool) string {
-	keys := joined(it.keys, "", func(k computed) string { return fmt.Sprintf(", %s AS k%d", r.expr(k.expr), k.id) })
+func (r *renderer) item(it *item) string {
+	bound := r.bound
+	var keys []string
+	columns := "*"
+	for _, k := range it.keys {
+		keys = append(keys, "k"+strconv.Itoa(k.id))
+		columns += ", " + r.expr(k.expr) + " AS " + keys[len(keys)-1]
+	}
 	alias := " AS t" + strconv.Itoa(it.id)
 	sql := r.source(it) + alias
-	if keys != "" || (repeated && r.Pushdown == Spill && it.node != nil) {
-		// The OFFSET keeps SQLite from flattening the subquery, so it stores the rows and indexes them.
-		return "(SELECT *" + keys + " FROM " + sql + " LIMIT -1 OFFSET 0)" + alias
+	if keys == nil && (r.Pushdown != Spill || it.node == nil) {
+		return sql
 	}
-	return sql
+	sql = "SELECT " + columns + " FROM " + sql
+	// SQLite builds no index of its own for a RIGHT or FULL JOIN.
+	if it.join >= rightJoin && keys != nil && r.bound == bound && (it.query == nil || !it.query.correlated) {
+		return r.host.Store(sql, keys) + alias
+	}
+	// The OFFSET keeps SQLite from flattening the subquery, so it stores the rows and indexes them.
+	return "(" + sql + " LIMIT -1 OFFSET 0)" + alias
 }
 
 func (r *renderer) source(it *item) string {
@@ -222,6 +236,7 @@ func (r *renderer) source(it *item) string {
 	case it.query != nil:
 		return "(" + r.query(it.query, append([]int{}, r.used[it]...)) + ")"
 	case it.cte != nil:
+		r.bound++
 		return "w" + strconv.Itoa(it.cte.id)
 	case it.rows != nil:
 		return "(VALUES " + joined(it.rows, ", ", func(row []*expr.Expr) string { return "(" + r.list(row) + ")" }) + ")"

@@ -104,6 +104,7 @@ func (r *renderer) sqlite(e *expr.Expr) string {
 	case betweenOp:
 		return fmt.Sprintf("(%s BETWEEN %s AND %s)", r.expr(e.Args[0]), r.expr(e.Args[1]), r.expr(e.Args[2]))
 	case collateOp:
+		r.bound++
 		return "(" + r.expr(e.Args[0]) + " COLLATE " + quoteName(e.Args[1].Value.Bytes) + ")"
 	case affinityOp:
 		return fmt.Sprintf("CASE WHEN CAST(%[1]s AS %[2]s) = +%[1]s THEN CAST(%[1]s AS %[2]s) ELSE %[1]s END", r.expr(e.Args[0]), e.Args[1].Value.Bytes)

@@ -86,6 +86,9 @@ SELECT e.id, d.id FROM emp e RIGHT JOIN dept d ON d.id = e.dept AND d.id > 1 WHE
 SELECT e.id, d.id FROM emp e FULL JOIN dept d ON d.id = e.dept WHERE e.id IS NULL OR d.id IS NULL;
 SELECT e.id, d.id FROM emp e FULL JOIN dept d ON d.id + 1 = coalesce(e.dept, 4) + 1;
 SELECT a.id, d.id FROM emp a JOIN emp b ON a.boss = b.id AND b.pay > 60 RIGHT JOIN dept d ON d.id = a.dept;
+SELECT e.id, d.id FROM emp e FULL JOIN dept d ON hex(d.id) = hex(e.dept) AND d.name = 'sales';
+SELECT a.id, b.n FROM emp a FULL JOIN (SELECT name COLLATE NOCASE AS n FROM emp) b ON b.n = a.name;
+WITH h AS (SELECT hex(id) AS k FROM dept) SELECT * FROM h a FULL JOIN h b ON a.k = hex(b.k - 29);
 SELECT * FROM emp JOIN dept USING (id);
 SELECT * FROM dept FULL JOIN emp USING (id);
 SELECT id, emp.id, dept.id FROM dept RIGHT JOIN emp USING (id);
