@@ -2,13 +2,8 @@ package metastore
 
 import (
 	"bytes"
-	"compress/gzip"
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -18,16 +13,11 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/zeebo/xxh3"
 
-	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/storage"
 )
 
-const (
-	// maxMetadata bounds the JSON of one table, after decompression.
-	maxMetadata = 512 << 20
-	// keptTables is how many tables' last metadata a catalog keeps.
-	keptTables = 256
-)
+// keptTables is how many tables' last metadata a catalog keeps.
+const keptTables = 256
 
 func newKept[V any]() *lru.Cache[string, V] {
 	kept, _ := lru.New[string, V](keptTables) // fails only for a size below one
@@ -41,29 +31,6 @@ func (n Name) key() string { return strings.Join(n.Namespace, "\x1f") + "\x1e" +
 func newTable(name Name, location string, metadata []byte, store storage.Store) *Table {
 	version := location + "#" + strconv.FormatUint(xxh3.Hash(metadata), 16)
 	return &Table{Name: name, MetadataLocation: location, Metadata: metadata, Version: version, Store: store}
-}
-
-// readMetadata returns a metadata file's JSON. Writers disagree on how a compressed one is named.
-func readMetadata(ctx context.Context, store storage.Store, path string) ([]byte, error) {
-	data, err := store.ReadFile(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Corrupt(path, err)
-	} else if err != nil {
-		return nil, err
-	}
-	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		unzip, err := gzip.NewReader(bytes.NewReader(data))
-		if err == nil {
-			data, err = io.ReadAll(io.LimitReader(unzip, maxMetadata+1))
-		}
-		if err != nil {
-			return nil, fault.Corrupt(path, fmt.Errorf("gzip: %s", err.Error()))
-		}
-	}
-	if len(data) > maxMetadata {
-		return nil, fault.Unsupported(fmt.Sprintf("table metadata over %d MiB", maxMetadata>>20), "expire snapshots to shrink %s", path)
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
 // header is the little of a table's metadata that a catalog looks at.
@@ -135,15 +102,6 @@ func withFields(metadata []byte, fields map[string]any) ([]byte, error) {
 func split(path string) (folder, base string) {
 	i := strings.LastIndexByte(filepath.ToSlash(path), '/')
 	return path[:max(i, 0)], path[i+1:]
-}
-
-// rootOf returns the table folder around a metadata file, or "" if it is not in a metadata folder.
-func rootOf(file string) string {
-	folder, _ := split(file)
-	if root, base := split(folder); base == "metadata" {
-		return root
-	}
-	return ""
 }
 
 // stamps records the state of local files, to tell later without reading them that they are unchanged.

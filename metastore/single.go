@@ -12,6 +12,8 @@ import (
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/access"
 	"github.com/icelite/icelite/internal/fault"
+	paths "github.com/icelite/icelite/internal/location"
+	tablemeta "github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/storage"
 )
 
@@ -46,7 +48,7 @@ func newSingle(c icelite.Config, pool *access.Pool, path string) *single {
 	case base == "metadata" && (storage.IsRemote(path) || !isTable(path)):
 		s.folder = path
 	}
-	_, base := split(cmp.Or(rootOf(s.folder+"/"), s.folder))
+	_, base := split(cmp.Or(paths.RootOf(s.folder+"/"), s.folder))
 	s.name.Table = cmp.Or(c.Name, base, "t")
 	return s
 }
@@ -114,12 +116,12 @@ func (s *single) load(ctx context.Context) (*Table, error) {
 	if last != nil && last.table.MetadataLocation == path && remote && number(proposed, file) >= 0 {
 		return last.table, nil // a name with a uuid is never reused
 	}
-	metadata, err := readMetadata(ctx, s.store, path)
+	metadata, err := tablemeta.Read(ctx, s.store, path)
 	if err != nil {
 		return nil, err
 	}
 	now.table = newTable(s.name, path, metadata, s.store)
-	now.table.Root, now.table.ReadOnly = rootOf(path), errByPath
+	now.table.Root, now.table.ReadOnly = paths.RootOf(path), errByPath
 	s.last.Store(now)
 	return now.table, nil
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/access"
 	"github.com/icelite/icelite/internal/fault"
+	paths "github.com/icelite/icelite/internal/location"
+	tablemeta "github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/sqldb"
 	"github.com/icelite/icelite/storage"
 )
@@ -240,12 +242,12 @@ func (s *sqlCatalog) read(ctx context.Context, name Name, location string) (row,
 		r.stamps.add(storage.LocalPath(path))
 	}
 	store := s.pool.Store(path)
-	metadata, err := readMetadata(ctx, store, path)
+	metadata, err := tablemeta.Read(ctx, store, path)
 	if err != nil {
 		return r, err
 	}
 	r.table = newTable(name, path, metadata, store)
-	if root := rootOf(path); path != location || root != "" && moved(root, metadata) {
+	if root := paths.RootOf(path); path != location || root != "" && moved(root, metadata) {
 		r.table.Root = root
 		r.table.freeze(tableError(icelite.ErrReadOnly, name, "is read-only: it is a copy, and its metadata still names the files in %s",
 			recordedLocation(metadata)))

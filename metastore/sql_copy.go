@@ -3,36 +3,26 @@ package metastore
 import (
 	"bytes"
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/access"
 	"github.com/icelite/icelite/internal/fault"
+	paths "github.com/icelite/icelite/internal/location"
 	"github.com/icelite/icelite/storage"
 )
 
 // A catalog's rows and a table's metadata hold absolute paths, so a copied warehouse still names
 // the original's files. Reading those would give the original's rows, and writing would harm it.
 
-// samePlace reports whether two spellings name one file or folder.
-func samePlace(a, b string) bool {
-	if storage.IsRemote(a) || storage.IsRemote(b) {
-		return access.Within(a, b) && access.Within(b, a)
-	}
-	infoA, errA := os.Stat(storage.LocalPath(a))
-	infoB, errB := os.Stat(storage.LocalPath(b))
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
 // moved reports whether the table found in root was written somewhere else.
 func moved(root string, metadata []byte) bool {
-	if location := recordedLocation(metadata); location == "" || samePlace(root, location) {
+	if location := recordedLocation(metadata); location == "" || paths.SameFolder(root, location) {
 		return false
 	}
 	h, err := parseHeader(metadata)
-	return err == nil && !samePlace(root+"/metadata", h.metadataFolder())
+	return err == nil && !paths.SameFolder(root+"/metadata", h.metadataFolder())
 }
 
 // copyOf returns the copy of a local metadata file under a SQLite catalog's folder, or "".
@@ -50,7 +40,7 @@ func (s *sqlCatalog) copyOf(ctx context.Context, location string) string {
 		if path = filepath.Join(home, path); !isFile(path) {
 			continue
 		}
-		if samePlace(path, location) {
+		if paths.SameFolder(path, location) {
 			return ""
 		}
 		// Names such as v1.metadata.json recur in unrelated tables.
@@ -68,7 +58,7 @@ func (s *sqlCatalog) otherOwner(path string) string {
 		return ""
 	}
 	for dir := filepath.Dir(storage.LocalPath(path)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if samePlace(dir, filepath.Dir(s.file)) {
+		if paths.SameFolder(dir, filepath.Dir(s.file)) {
 			break
 		} else if isFile(filepath.Join(dir, embeddedFile)) {
 			return dir

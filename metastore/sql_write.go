@@ -17,6 +17,7 @@ import (
 
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/fault"
+	tablemeta "github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/option"
 	"github.com/icelite/icelite/internal/sqldb"
 	"github.com/icelite/icelite/storage"
@@ -329,7 +330,7 @@ func (s *sqlCatalog) Register(ctx context.Context, name Name, location string) e
 	if err != nil {
 		return err
 	}
-	metadata, err := readMetadata(ctx, s.pool.Store(location), location)
+	metadata, err := tablemeta.Read(ctx, s.pool.Store(location), location)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/access"
 	"github.com/icelite/icelite/internal/fault"
+	tablemeta "github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/storage"
 )
 
@@ -111,7 +112,8 @@ func (f folder) current(ctx context.Context, files []string) (string, error) {
 	hasHint := slices.Contains(files, hintFile)
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return file == hintFile })
 	if len(files) == 0 {
-		return "", cannotOpen(f.path, fs.ErrNotExist)
+		return "", fault.New(icelite.ErrTableNotFound,
+			"found no metadata file in %s: give one table's folder, or the catalog that holds several", f.path)
 	}
 	committed, newest := highest(sequential, files), highest(proposed, files)
 	if len(committed) > 0 && len(newest) > 0 {
@@ -157,7 +159,7 @@ func (f folder) hintsNumber(ctx context.Context) bool {
 func (f folder) lastUpdated(ctx context.Context, files []string) (string, error) {
 	last, latest := files[0], int64(-1)
 	for _, file := range files {
-		data, err := readMetadata(ctx, f.store, f.path+"/"+file)
+		data, err := tablemeta.Read(ctx, f.store, f.path+"/"+file)
 		if err != nil && !errors.Is(err, icelite.ErrCorrupt) {
 			return "", err
 		}
