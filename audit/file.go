@@ -39,6 +39,8 @@ func Parse(data []byte) ([]Check, error) {
 	var document yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, errors.New("there are no checks")
+	} else if err != nil && bytes.ContainsAny(data, "\t\u00a0") {
+		return nil, fmt.Errorf("%w (the file has tabs or no-break spaces, and YAML is laid out with plain spaces)", err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestBadFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"# nothing":                                                  "no checks",
+		"checks:\n\t- unique: id":                                    "has tabs",
 		"checks:":                                                    "at least one",
 		"check: []":                                                  `line 1: unknown key "check"`,
 		"checks:\n- notnull: id":                                     `line 2: unknown key "notnull"`,

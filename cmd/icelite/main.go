@@ -27,6 +27,7 @@ func run() int {
 
 	root, started := newRoot(), false
 	noteStart(root, &started)
+	root.SetArgs(shieldComments(os.Args[1:]))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0

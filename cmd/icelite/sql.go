@@ -1,21 +1,15 @@
 package main
 
 import (
-	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/icelite/icelite/cmd/icelite/internal/output"
-	"github.com/icelite/icelite/driver"
 )
 
 var formats = slices.Concat(output.TextFormats, output.BinaryFormats)
@@ -61,9 +55,13 @@ Rows go to standard output, and all else to standard error.`,
 					case interactive:
 						return runShell(cmd.Context(), &r, db)
 					case len(args) == 2:
-						return r.script(cmd.Context(), strings.NewReader(args[1]))
+						return r.script(cmd.Context(), args[1])
 					}
-					return r.script(cmd.Context(), cmd.InOrStdin())
+					text, err := readScript(cmd.InOrStdin())
+					if err != nil {
+						return err
+					}
+					return r.script(cmd.Context(), text)
 				})
 			})
 		},
@@ -72,35 +70,4 @@ Rows go to standard output, and all else to standard error.`,
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write to this `file`, whole or not at all; its extension can name the format")
 	cmd.Flags().BoolVar(&r.provenance, "provenance", false, "say which snapshot and schema of each table was read")
 	return cmd
-}
-
-// script runs statements in turn on the one connection, so that SET and BEGIN last to the script's end.
-func (r *runner) script(ctx context.Context, in io.Reader) error {
-	data, err := io.ReadAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	if err != nil {
-		return err
-	}
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	text := string(data)
-	statements, rest := driver.Statements(text + "\n;")
-	if rest != "" {
-		return fmt.Errorf("line %d: the statement never ends: a quote or comment is left open, and nothing was run",
-			1+strings.Count(text[:len(text)+len("\n;")-len(rest)], "\n"))
-	}
-	offset := 0
-	for _, statement := range statements {
-		statement = strings.TrimSpace(statement)
-		start := offset + max(0, strings.Index(text[offset:], statement))
-		if _, err := r.run(ctx, statement); err != nil && len(statements) > 1 {
-			return fmt.Errorf("statement at line %d: %w", 1+strings.Count(text[:start], "\n"), err)
-		} else if err != nil {
-			return err
-		}
-		offset = min(start+len(statement), len(text))
-	}
-	if r.abandonTransaction(ctx) {
-		return errors.New("the SQL ended inside a transaction, so nothing since BEGIN was committed: end it with COMMIT")
-	}
-	return nil
 }

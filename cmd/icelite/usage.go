@@ -26,6 +26,17 @@ func arguments(names ...string) cobra.PositionalArgs {
 	}
 }
 
+// shieldComments keeps SQL that starts with a comment from being taken for a flag.
+func shieldComments(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "--") && strings.Contains(arg, "\n") {
+			args[i] = " " + arg
+		}
+	}
+	return args
+}
+
 // choiceFlag adds a flag that takes one of a list, the first by default.
 func choiceFlag(cmd *cobra.Command, value *string, name string, choices []string) {
 	cmd.Flags().StringVarP(value, name, name[:1], choices[0], "one of "+strings.Join(choices, ", "))
