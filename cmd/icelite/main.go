@@ -51,6 +51,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetVersionTemplate("icelite {{.Version}}\n")
 	root.AddCommand(sqlCommand(), logCommand(), pinCommand(), auditCommand(), publishCommand())
+	root.AddCommand(conformanceCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

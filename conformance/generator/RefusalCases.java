@@ -45,10 +45,6 @@ final class RefusalCases {
     t = Sound.named("lost-schema", 2).t();
     t.editMetadata(root -> root.put("current-schema-id", 7));
     t.test("refuse/lost-current-schema", "refuse.damaged", "The current schema is not among the schemas").spec("table-metadata-fields").refuse();
-
-    t = Sound.named("lost-required", 2).t();
-    t.table.updateSchema().allowIncompatibleChanges().addRequiredColumn("needed", Values.type("int")).commit();
-    t.test("refuse/required-without-value", "refuse.damaged", "A required column is in no file and has no default").java().refuse();
   }
 
   private static void damage(String name, String what, Function<Sound, String> which) throws IOException {

@@ -45,8 +45,13 @@ def serve(name: str, version: str, can: list[str], read: Callable[[Message], Ans
             send({"done": True})
         except Unsupported as error:
             send({"unsupported": str(error)})
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (whatever an engine raises is its refusal)
             send({"error": f"{type(error).__name__}: {error}"})
+
+
+def location(request: Message) -> str:
+    """Returns the metadata file to open, or the folder in which the reader must find it."""
+    return str(request.get("metadata", request["table"]))
 
 
 def plain(value: Any) -> Any:

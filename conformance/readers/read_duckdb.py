@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from adapter import Answer, Message, arrow_rows, kind_of, serve, sql_filter
+from adapter import Answer, Message, arrow_rows, kind_of, location, serve, sql_filter
 
 SQL_TYPES = {"long": "bigint", "string": "varchar", "timestamptz_ns": "timestamp_ns"}
 
@@ -39,7 +39,7 @@ def query(request: Message) -> str:
         version = text(Path(request["metadata"]).name.removesuffix(".metadata.json"))
         source = [text(request["table"]), "allow_moved_paths = true", f"version = {version}"]
     else:
-        source = [text(request.get("metadata", request["table"]))]
+        source = [text(location(request))]
     if request.get("metadata", "").endswith(".gz.metadata.json"):
         source.append("metadata_compression_codec = 'gzip'")
     if "snapshot" in request:

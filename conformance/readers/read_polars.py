@@ -6,7 +6,16 @@ from collections.abc import Callable
 from typing import Any
 
 import polars as pl
-from adapter import Answer, Message, Unsupported, arrow_rows, kind_of, python_value, serve
+from adapter import (
+    Answer,
+    Message,
+    Unsupported,
+    arrow_rows,
+    kind_of,
+    location,
+    python_value,
+    serve,
+)
 
 OPERATORS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     "and": operator.and_,
@@ -48,7 +57,7 @@ def expression(node: Message, schema: pl.Schema) -> pl.Expr:
 
 def read(request: Message) -> Answer:
     snapshot_id = int(request["snapshot"]) if "snapshot" in request else None
-    frame = pl.scan_iceberg(request.get("metadata", request["table"]), snapshot_id=snapshot_id)
+    frame = pl.scan_iceberg(location(request), snapshot_id=snapshot_id)
     if "filter" in request:
         frame = frame.filter(expression(request["filter"], frame.collect_schema()))
     if "columns" in request:

@@ -3,7 +3,16 @@
 from typing import Any
 
 import pyiceberg
-from adapter import Answer, Message, arrow_rows, epoch_millis, kind_of, python_value, serve
+from adapter import (
+    Answer,
+    Message,
+    arrow_rows,
+    epoch_millis,
+    kind_of,
+    location,
+    python_value,
+    serve,
+)
 from pyiceberg import expressions
 from pyiceberg.io.pyarrow import PyArrowFile, PyArrowFileIO
 from pyiceberg.table import StaticTable
@@ -46,7 +55,7 @@ def expression(node: Message) -> Any:
 
 
 def read(request: Message) -> Answer:
-    table = StaticTable.from_metadata(request.get("metadata", request["table"]))
+    table = StaticTable.from_metadata(location(request))
     if "moved_from" in request:
         table.io = MovedIO({"moved.from": request["moved_from"], "moved.to": request["table"]})
     snapshot_id = int(request["snapshot"]) if "snapshot" in request else None

@@ -6,7 +6,7 @@ from datetime import UTC
 from pathlib import Path
 from typing import Any
 
-from adapter import Answer, Message, Unsupported, kind_of, serve, sql_filter
+from adapter import Answer, Message, Unsupported, kind_of, location, serve, sql_filter
 from py4j.protocol import Py4JJavaError
 from pyspark.sql import DataFrame, SparkSession, types
 
@@ -47,7 +47,7 @@ def frame_for(spark: SparkSession, request: Message) -> DataFrame:
     for key, option in (("snapshot", "versionAsOf"), ("ref", "versionAsOf"), ("time", "timestampAsOf")):
         if key in request:
             reader = reader.option(option, request[key])
-    frame = reader.load(request.get("metadata", request["table"]))
+    frame = reader.load(location(request))
     if "filter" in request:
         frame = frame.where(sql_filter(request["filter"], quote, literal))
     if "columns" in request:
