@@ -1,4 +1,4 @@
-package acceptance
+package acceptance_test
 
 import (
 	"database/sql"

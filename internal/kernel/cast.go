@@ -111,6 +111,11 @@ func namedType(name string, args []string) (types.Type, error) {
 // Assign converts e for a column. What does not fit its range or scale, or is
 // NULL where it is required, fails with an error that names the column.
 func Assign(e *expr.Expr, to types.Field) (*expr.Expr, error) {
+	return convertExactly(e, to, fmt.Sprintf("column %q", to.Name))
+}
+
+// convertExactly is Assign, with errors that begin with subject.
+func convertExactly(e *expr.Expr, to types.Field, subject string) (*expr.Expr, error) {
 	var err error
 	switch {
 	case isNull(e):
@@ -121,7 +126,7 @@ func Assign(e *expr.Expr, to types.Field) (*expr.Expr, error) {
 		// Text holds any of SQLite's numbers exactly.
 		e, err = Cast(e, text)
 	case !e.Type.Equal(to.Type) && converter(e.Type, to.Type, true) == nil:
-		err = fmt.Errorf("column %q is a %s and cannot hold %s", to.Name, to.Type, describe(e))
+		err = fmt.Errorf("%s is a %s and cannot hold %s", subject, to.Type, describe(e))
 	}
 	if err != nil {
 		return nil, err
@@ -129,7 +134,7 @@ func Assign(e *expr.Expr, to types.Field) (*expr.Expr, error) {
 	if e.Type.Equal(to.Type) && !requiresMore(e.Type, to.Type) && (!to.Required || e.Value.Valid) {
 		return Cast(e, to.Type)
 	}
-	args := []*expr.Expr{e, textConst(to.Name), truthConst(to.Required)}
+	args := []*expr.Expr{e, textConst(subject), truthConst(to.Required)}
 	if to.Type.Class() == types.Nested {
 		// Not folded: a constant would hold JSON, and be parsed again for each row.
 		return &expr.Expr{Op: expr.Call, Name: assign, Type: to.Type, Args: args}, nil
@@ -139,7 +144,7 @@ func Assign(e *expr.Expr, to types.Field) (*expr.Expr, error) {
 
 type assignment struct {
 	value    node
-	column   string
+	subject  string
 	required bool
 }
 
@@ -150,10 +155,10 @@ func assignKernel(c *compiler, e *expr.Expr) node {
 func (a *assignment) eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	v, err := a.value.eval(b, rows)
 	if err != nil {
-		return nil, fmt.Errorf("column %q: %w", a.column, err)
+		return nil, fmt.Errorf("%s: %w", a.subject, err)
 	}
 	if a.required && len(v.Nulls) > 0 && !all(rows, func(i int32) bool { return !v.Nulls[i] }) {
-		return nil, fmt.Errorf("column %q is required and cannot be NULL", a.column)
+		return nil, fmt.Errorf("%s is required and cannot be NULL", a.subject)
 	}
 	return v, nil
 }

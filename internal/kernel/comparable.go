@@ -97,7 +97,7 @@ func meetAny(a, b *expr.Expr) (x, y *expr.Expr, err error) {
 	switch {
 	case isPlain(a.Type):
 		return a, b, nil
-	case a.Type.IsNumeric() && isConst(a) && fitsDouble(a):
+	case a.Type.IsNumeric() && a.Loose && fitsDouble(a):
 		a, err = Cast(a, double)
 		return a, b, err
 	case isFloat(a.Type):
@@ -113,8 +113,7 @@ func meetAny(a, b *expr.Expr) (x, y *expr.Expr, err error) {
 
 // fitsDouble reports whether a numeric constant survives being a double.
 func fitsDouble(e *expr.Expr) bool {
-	const faithfulDigits = 15
-	return isFloat(e.Type) || e.Value.Unscaled(e.Type).Fits(faithfulDigits)
+	return isFinite(e.Value.Float) && e.Value.Unscaled(e.Type).Fits(faithfulDigits)
 }
 
 // meetText reads the text b as a value like a.

@@ -125,6 +125,9 @@ func holds(t types.Type, x types.Int128) bool {
 	return x.IsInt64()
 }
 
+// faithfulDigits is how many decimal digits always survive being a double.
+const faithfulDigits = 15
+
 // exactPowers is how many powers of ten a double holds exactly.
 const exactPowers = 22
 

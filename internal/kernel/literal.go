@@ -134,7 +134,6 @@ func asTyped(e *expr.Expr) *expr.Expr {
 	if !e.Loose || !isFloat(e.Type) || !e.Value.Valid || math.Abs(e.Value.Float) >= 1e18 {
 		return e
 	}
-	const faithfulDigits = 15
 	s := strconv.FormatFloat(e.Value.Float, 'g', faithfulDigits, 64)
 	if back, _ := parseFloat(s, 64); back == e.Value.Float {
 		if d := decimalConst(s); d != nil && d.Type.Scale <= types.NarrowDigits {

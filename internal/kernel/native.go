@@ -26,6 +26,14 @@ func inSQLite(result types.Type, fewest, most int, conversions ...func(*expr.Exp
 
 func bindHint(_ string, args []*expr.Expr) (*expr.Expr, error) { return args[0], nil }
 
+// asSQLiteLiteral makes a literal such as 1.5 what it is to SQLite, for the functions that show how a value is stored.
+func asSQLiteLiteral(e *expr.Expr) (*expr.Expr, error) {
+	if e.Loose && e.Type.Kind == types.Decimal && fitsDouble(e) {
+		return Cast(e, double)
+	}
+	return e, nil
+}
+
 func asText(e *expr.Expr) (*expr.Expr, error) { return coerce(e, text) }
 
 // asTextForSQLite leaves to SQLite what it spells as CAST does.
@@ -99,6 +107,12 @@ func bindPrintf(name string, args []*expr.Expr) (*expr.Expr, error) {
 		case isPlain(e.Type) && e.Type.Class() != types.Nested:
 		case !e.Type.IsNumeric():
 			err = fmt.Errorf("%s needs a number, not %s", verb, describe(e))
+		case e.Type.Kind == types.Decimal && strings.Contains("eEgG", letter):
+			args[i], err = Cast(e, double)
+		case e.Type.Kind == types.Decimal && letter == "f":
+			if e, err = Call("round", e, printedPlaces(verb)); err == nil {
+				args[i] = call(printable, double, e)
+			}
 		case strings.Contains("feEgG", letter):
 			args[i] = call(printable, double, e)
 		default:
@@ -111,6 +125,19 @@ func bindPrintf(name string, args []*expr.Expr) (*expr.Expr, error) {
 	return native(name, text, args...), nil
 }
 
+// printedPlaces returns the most decimal places that a %f shows.
+func printedPlaces(verb string) *expr.Expr {
+	_, precision, given := strings.Cut(strings.TrimRight(verb, "lf"), ".")
+	if !given {
+		precision = "6"
+	}
+	places, err := strconv.ParseInt("0"+precision, 10, 64)
+	if err != nil {
+		places = types.MaxDigits
+	}
+	return longConst(places)
+}
+
 func printableKernel(c *compiler, e *expr.Expr) node {
 	from := e.Args[0].Type
 	convert := toFloat(from, double)
@@ -118,9 +145,9 @@ func printableKernel(c *compiler, e *expr.Expr) node {
 		v, err := convert(args[0])
 		shown := !math.IsNaN(v.Float)
 		if from.Kind == types.Decimal {
-			// Only the digits before the point must survive: the format rounds the others.
+			// SQLite shows 16 significant digits, and zeros after them.
 			back, _ := types.Parse(types.DecimalOf(types.MaxDigits, int(from.Scale)), strconv.FormatFloat(v.Float, 'g', 16, 64))
-			shown = back.Wide == args[0].Unscaled(from) || math.Abs(v.Float) < 1e9
+			shown = back.Wide == args[0].Unscaled(from)
 		}
 		if !shown {
 			return v, fmt.Errorf("printf cannot show %s as a floating-point number: use %%s", types.Format(from, args[0]))

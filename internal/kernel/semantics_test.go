@@ -332,6 +332,8 @@ func TestWhatIsLeftToSQLite(t *testing.T) {
 	(printf '%d' date:NULL) => error: needs a number
 	(> (datetime ts:NULL '+1 day') '2024-01-01T10:00') => CAST(datetime(ts, '+1 day') AS timestamp) > '2024-01-01T10:00:00.000000'
 	(nullif (random) 0) => sqlite nullif(random(), 0) :: long
+	(printf '%.2f' 1.005) => sqlite printf('%.2f', 1.01) :: string
+	(typeof 1.5) => sqlite typeof(1.5) :: string
 	(no_such 1) => sqlite no_such(1) :: any
 	(abs 1 2) => error: wrong number of arguments
 	(agg:sum d9.2:0) => sum(d9.2) :: decimal(38, 2)

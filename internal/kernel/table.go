@@ -58,7 +58,8 @@ func defineOperators() {
 	define(function{kernel: alignKernel, fallible: readsText}, align)
 	define(function{kernel: sortKeyKernel}, sortKey, fromSortKey)
 	define(function{2, 2, bindField, fieldKernel, nil}, field)
-	define(inSQLite(text, 1, 1), "typeof", "sqlite_compileoption_get")
+	define(inSQLite(text, 1, 1, asSQLiteLiteral), "typeof", "quote", "unistr_quote")
+	define(inSQLite(text, 1, 1), "sqlite_compileoption_get")
 	define(inSQLite(text, 0, 0), "sqlite_version", "sqlite_source_id")
 	define(inSQLite(boolean, 2, 2), "match")
 }
@@ -101,7 +102,6 @@ func defineTextFunctions() {
 	define(function{kernel: printableKernel, fallible: always}, printable)
 	define(inSQLite(text, 1, many, asTextForSQLite), "concat", "concat_ws")
 	define(inSQLite(text, 1, 1, asTextForSQLite), "soundex", "unistr")
-	define(inSQLite(text, 1, 1), "quote", "unistr_quote")
 	define(inSQLite(text, 1, 1, asBytesForSQLite), "hex")
 	define(inSQLite(binary, 1, 2, asTextForSQLite), "unhex")
 	define(inSQLite(long, 1, 1, asTextForSQLite), "unicode")

@@ -138,7 +138,7 @@ func bindAddInterval(name string, args []*expr.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	count, err := Assign(args[1], types.Field{Name: "INTERVAL", Type: long})
+	count, err := convertExactly(args[1], types.Field{Type: long}, "the count of an INTERVAL")
 	if err != nil {
 		return nil, err
 	}

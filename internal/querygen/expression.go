@@ -252,6 +252,27 @@ func (g *generator) fill(in scope, depth int, template string) string {
 
 func (g *generator) ratio(in scope, depth int) string { return g.computed(in, Ratio, depth-1) }
 
+// disguises give icelite a value in another type, which must compare as the value does.
+var disguises = map[Kind][]string{
+	Int:       {"(json_array(%s) ->> 0)", "CAST(%s AS DECIMAL(38, 10))"},
+	Decimal:   {"(json_array(%s) ->> 0)", "CAST(%s AS TEXT)"},
+	Double:    {"(json_array(%s) ->> 0)", "CAST(%s AS TEXT)"},
+	String:    {"(json_array(%s) ->> 0)"},
+	Date:      {"(json_array(%s) ->> 0)", "CAST(%s AS TEXT)", "date(%s)", "CAST(%s AS TIMESTAMP_NS)"},
+	Timestamp: {"(json_array(%s) ->> 0)", "CAST(%s AS TEXT)", "CAST(%s AS TIMESTAMPTZ)", "CAST(%s AS TIMESTAMP_NS)"},
+	Time:      {"(json_array(%s) ->> 0)", "CAST(%s AS TEXT)"},
+	UUID:      {"(json_array(%s) ->> 0)", "upper(%s)"},
+}
+
+// disguised spells one side of a comparison, whose other side must have its own type.
+func (g *generator) disguised(t term) string {
+	if t.huge || t.kind == Bool || !g.oneIn(3) {
+		return t.sql
+	}
+	before, after, _ := strings.Cut(pick(g, disguises[t.kind]...), "%s")
+	return either(before, "") + t.sql + either(after, "")
+}
+
 func (g *generator) comparison() string { return pick(g, "=", "=", "<>", "<", "<=", ">", ">=") }
 
 func (g *generator) maybeNot() string { return pick(g, "", "", "NOT ") }
@@ -273,8 +294,10 @@ func (g *generator) condition(in scope, depth int) string {
 		return fmt.Sprintf("(%s %s%s '%s')", g.value(in, String, depth).sql, g.maybeNot(), pick(g, "LIKE", "LIKE", "ILIKE"),
 			pick(g, "a%", "A%", "%b%", "_", "a_c", "%e%n", "%", "ab", "É"))
 	case 4:
-		return fmt.Sprintf("(%s IS %sDISTINCT FROM %s)", a.sql, g.maybeNot(), g.value(in, g.beside(a.kind), depth).sql)
-	case 5, 6:
+		return fmt.Sprintf("(%s IS %sDISTINCT FROM %s)", a.sql, g.maybeNot(), g.disguised(g.column(in, g.beside(a.kind), true)))
+	case 5:
+		return fmt.Sprintf("(%s %s %s)", g.disguised(g.column(in, g.beside(a.kind), true)), g.comparison(), a.sql)
+	case 6:
 		return fmt.Sprintf("(%s %s %s)", a.sql, g.comparison(), g.value(in, g.beside(a.kind), depth).sql)
 	case 7:
 		return fmt.Sprintf("(%s %s %s)", g.comparand(a.kind), g.comparison(), a.sql)

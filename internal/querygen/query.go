@@ -132,7 +132,11 @@ func (g *generator) source(depth int, allowLarge bool) relation {
 // link returns an equality between two scopes.
 func (g *generator) link(left, right scope) string {
 	a := pick(g, right...)
-	return g.column(left, g.beside(a.kind), true).sql + " = " + a.sql
+	b := g.column(left, g.beside(a.kind), true)
+	if g.oneIn(2) {
+		return g.disguised(a) + " = " + b.sql
+	}
+	return g.disguised(b) + " = " + a.sql
 }
 
 // from returns a FROM clause with its WHERE.
@@ -191,9 +195,12 @@ func (g *generator) scalarSubquery(outer scope, k Kind) term {
 func (g *generator) subqueryCondition(outer scope, depth int) string {
 	a := g.value(outer, g.kind(), 1)
 	var sql string
-	switch g.r.IntN(3) {
+	switch g.r.IntN(4) {
+	case 3:
+		b := g.value(outer, g.kind(), 0)
+		sql = fmt.Sprintf("(%s, %s) IN (%s)", a.sql, b.sql, g.query(depth, []Kind{a.kind, b.kind}, false).sql)
 	case 0:
-		sql = fmt.Sprintf("%s %sIN (%s)", a.sql, g.maybeNot(), g.query(depth, []Kind{g.beside(a.kind)}, false).sql)
+		sql = fmt.Sprintf("%s %sIN (%s)", g.disguised(a), g.maybeNot(), g.query(depth, []Kind{g.beside(a.kind)}, false).sql)
 	case 1:
 		sql = fmt.Sprintf("%sEXISTS (SELECT 1 FROM %s)", g.maybeNot(), g.correlated(outer).sql)
 	default:
