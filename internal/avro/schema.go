@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -123,7 +124,7 @@ func (p schemaParser) parse(schema any, depth int) (*Type, error) {
 				n.Symbols[i], _ = symbol.(string)
 			}
 		case "fixed":
-			size, _ := s["size"].(float64)
+			size, _ := strconv.ParseFloat(fmt.Sprint(s["size"]), 64) // early PyIceberg quotes it
 			n.Kind, n.Size = Fixed, int64(size)
 		default:
 			if inner := child(s["type"]); err == nil {

@@ -189,6 +189,9 @@ func (x *Index) For(data *manifest.Entry) (Set, error) {
 	if x == nil {
 		return s, nil
 	}
+	if data.Sequence == manifest.None {
+		return s, fault.Corrupt(data.Path, errors.New("its manifest entry has no sequence number, so the deletes that apply to it cannot be told"))
+	}
 	var buffer, other [64]byte
 	partition := AppendPartition(buffer[:0], data)
 	for _, e := range x.targeted[location.Parse(data.Path).Path] {

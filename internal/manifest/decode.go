@@ -2,15 +2,13 @@ package manifest
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unsafe"
 
-	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/avro"
 	"github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/types"
 )
@@ -25,9 +23,9 @@ const (
 	idFirstRow, idReferencedDataFile, idContentOffset, idContentLength = 142, 143, 144, 145
 )
 
-// roles gives the id for each name that a field has had. Where a manifest list and a manifest use the same name, it
+// idsByName gives the id for each name that a field has had. Where a manifest list and a manifest use the same name, it
 // gives the manifest's id.
-var roles = map[string]int{
+var idsByName = map[string]int{
 	"status": idStatus, "snapshot_id": idSnapshot, "data_file": idDataFile,
 	"sequence_number": idSequence, "file_sequence_number": idFileSequence,
 	"content": idContent, "file_path": idPath, "file_format": idFormat, "partition": idPartition,
@@ -46,41 +44,6 @@ var roles = map[string]int{
 	"lower_bound": idSummaryLower, "upper_bound": idSummaryUpper,
 }
 
-var errEncrypted = unsupported("encryption")
-
-// Decoder decodes the files of one table, and parses each Avro schema among them once. Its zero value is ready to
-// use, and it is safe for concurrent use.
-type Decoder struct {
-	schemas sync.Map // JSON text to *node
-}
-
-func (d *Decoder) open(data []byte) (*container, *node, error) {
-	file, err := openContainer(data)
-	if err != nil {
-		return nil, nil, err
-	}
-	text := file.header["avro.schema"]
-	if schema, ok := d.schemas.Load(text); ok {
-		return file, schema.(*node), nil
-	}
-	schema, err := parseSchema(text)
-	if err == nil {
-		d.schemas.Store(text, schema)
-	}
-	return file, schema, err
-}
-
-// explain turns an error of decoding into one of package icelite.
-func explain(path string, err error) error {
-	var feature unsupported
-	if errors.As(err, &feature) {
-		refusal := fault.Unsupported(string(feature), "%s needs it", path)
-		refusal.File = path
-		return refusal
-	}
-	return fault.Corrupt(path, err)
-}
-
 // Manifest decodes the manifest that f describes.
 func (d *Decoder) Manifest(table *metadata.Table, f *File, data []byte) (*Manifest, error) {
 	m, err := d.manifest(table, f, data)
@@ -91,13 +54,13 @@ func (d *Decoder) Manifest(table *metadata.Table, f *File, data []byte) (*Manife
 }
 
 func (d *Decoder) manifest(table *metadata.Table, f *File, data []byte) (*Manifest, error) {
-	file, schema, err := d.open(data)
+	file, err := d.open(data)
 	if err != nil {
 		return nil, err
 	}
 	specID := f.SpecID
 	if specID == None {
-		specID, _ = strconv.Atoi(file.header["partition-spec-id"]) // the oldest manifests have none, and mean 0
+		specID, _ = strconv.Atoi(file.specID) // the oldest manifests have none, and mean 0
 	}
 	spec := table.Spec(specID)
 	if spec == nil {
@@ -109,12 +72,12 @@ func (d *Decoder) manifest(table *metadata.Table, f *File, data []byte) (*Manife
 		return nil, fmt.Errorf("it is cut short: it has %d of %d bytes", len(data), f.Length)
 	}
 
-	m, err := readEntries(file, schema, f, spec, false)
+	m, err := readEntries(file, f, spec, false)
 	// Java gives a partition value of type fixed a length, though the Avro schema says that it has none. Bytes can
 	// be well-formed either way, so the manifest list's count of rows decides.
 	isFixed := func(p metadata.PartitionField) bool { return p.Type.Kind == types.Fixed }
 	if slices.ContainsFunc(spec.Fields, isFixed) && (err != nil || !m.hasRowsOf(f)) {
-		if other, err := readEntries(file, schema, f, spec, true); err == nil && other.hasRowsOf(f) {
+		if other, err := readEntries(file, f, spec, true); err == nil && other.hasRowsOf(f) {
 			return other, nil
 		}
 	}
@@ -129,19 +92,24 @@ func (m *Manifest) hasRowsOf(f *File) bool {
 	return rows == 0 || min(f.AddedRows, f.ExistingRows, f.DeletedRows) == None
 }
 
-func readEntries(file *container, schema *node, f *File, spec *metadata.Spec, fixedHasLength bool) (*Manifest, error) {
+func readEntries(file *container, f *File, spec *metadata.Spec, fixedHasLength bool) (*Manifest, error) {
 	m := &Manifest{Spec: spec, Entries: make([]Entry, 0, min(file.count, len(file.body)/32)), lacks: slices.Repeat([]bool{true}, len(spec.Fields))}
-	r := entryReader{cursor: cursor{data: file.body}, file: f, manifest: m, nextRow: f.FirstRowID, left: file.count, fixedHasLength: fixedHasLength}
-	for ; r.left > 0 && r.err == nil; r.left-- {
+	r := entryReader{cursor: newCursor(file.body), file: f, manifest: m, nextRow: f.FirstRowID, left: file.count, fixedHasLength: fixedHasLength}
+	for ; r.left > 0 && r.Err == nil; r.left-- {
 		m.Entries = append(m.Entries, Entry{})
-		r.entry(schema, &m.Entries[len(m.Entries)-1])
+		r.entry(file.schema, &m.Entries[len(m.Entries)-1])
 	}
-	if r.err == nil && r.at != len(r.data) {
-		r.fail("it has more bytes than its entries account for")
+	if r.Err == nil && r.At != len(r.Data) {
+		r.Fail("it has more bytes than its entries account for")
 	}
 	m.Bytes = int64(len(file.body)) + int64(file.count)*int64(unsafe.Sizeof(Entry{})+uintptr(len(spec.Fields))*unsafe.Sizeof(types.Value{})+16)
-	return m, r.err
+	return m, r.Err
 }
+
+// cursor reads the values that manifests and manifest lists have.
+type cursor struct{ avro.Cursor }
+
+func newCursor(data string) cursor { return cursor{avro.Cursor{Data: data}} }
 
 // entryReader decodes the entries of one manifest.
 type entryReader struct {
@@ -153,15 +121,15 @@ type entryReader struct {
 
 	fixedHasLength bool
 
-	tuple *node // the partition record that slots was made for
-	slots []int // for each of its fields, the index in the spec or -1
+	tuple *avro.Type // the partition record that slots was made for
+	slots []int      // for each of its fields, the index in the spec or -1
 
 	// Entries take their small slices from these.
 	values  []types.Value
 	numbers []int64
 }
 
-func (r *entryReader) entry(schema *node, e *Entry) {
+func (r *entryReader) entry(schema *avro.Type, e *Entry) {
 	*e = Entry{
 		SpecID: r.manifest.Spec.ID, SnapshotID: r.file.AddedSnapshotID, Sequence: None, FileSequence: None, Records: None,
 		SortOrderID: None, FirstRowID: None, ContentOffset: None, ContentSize: None,
@@ -175,13 +143,13 @@ func (r *entryReader) entry(schema *node, e *Entry) {
 	status, content := r.fields(schema, e, None, int64(Data))
 	switch {
 	case status < 0 || status > int64(Deleted):
-		r.fail("an entry has no valid status")
+		r.Fail("an entry has no valid status")
 	case content < 0 || content > int64(EqualityDeletes):
-		r.fail("an entry has an unknown kind of content")
+		r.Fail("an entry has an unknown kind of content")
 	case e.Path == "" || e.Format == "" || e.Records < 0:
-		r.fail("an entry lacks its file's path, format or record count")
+		r.Fail("an entry lacks its file's path, format or record count")
 	case r.file.Deletes != (content != int64(Data)):
-		r.fail("it holds data files where the manifest list says delete files, or the reverse")
+		r.Fail("it holds data files where the manifest list says delete files, or the reverse")
 	}
 	e.Status, e.Content = Status(status), Content(content)
 
@@ -194,10 +162,12 @@ func (r *entryReader) entry(schema *node, e *Entry) {
 			e.FileSequence = r.file.Sequence
 		}
 	} else if e.Sequence == None && e.Status == Existing {
-		if slices.ContainsFunc(schema.fields, func(f field) bool { return f.role == idSequence }) {
-			r.fail("an existing file has no sequence number")
+		// A writer that leaves an existing file's number out breaks the spec. The table can still be read without deletes.
+		if !slices.ContainsFunc(schema.Fields, func(f avro.Field) bool { return f.ID == idSequence }) {
+			e.Sequence = 0
+		} else if r.file.Deletes {
+			r.Fail("an existing delete file has no sequence number")
 		}
-		e.Sequence = 0
 	}
 	if r.nextRow == None || e.Content != Data {
 		e.FirstRowID = None
@@ -208,98 +178,98 @@ func (r *entryReader) entry(schema *node, e *Entry) {
 }
 
 // fields reads a manifest_entry record, or the data_file record within it.
-func (r *entryReader) fields(record *node, e *Entry, status, content int64) (int64, int64) {
-	for i := range record.fields {
-		f := &record.fields[i]
-		n := r.resolve(f.node)
+func (r *entryReader) fields(record *avro.Type, e *Entry, status, content int64) (int64, int64) {
+	for i := range record.Fields {
+		f := &record.Fields[i]
+		n := r.Resolve(f.Type)
 		if n == nil {
 			continue
 		}
-		switch f.role {
+		switch f.ID {
 		case idStatus:
-			status = r.long(n)
+			status = r.Long(n)
 		case idSnapshot:
-			e.SnapshotID = r.long(n)
+			e.SnapshotID = r.Long(n)
 		case idSequence:
-			e.Sequence = r.long(n)
+			e.Sequence = r.Long(n)
 		case idFileSequence:
-			e.FileSequence = r.long(n)
+			e.FileSequence = r.Long(n)
 		case idDataFile:
-			r.is(n, avroRecord)
+			r.Is(n, avro.Record)
 			status, content = r.fields(n, e, status, content)
 		case idContent:
-			content = r.long(n)
+			content = r.Long(n)
 		case idPath:
-			e.Path = r.bytes(n)
+			e.Path = r.Bytes(n)
 		case idFormat:
-			e.Format = strings.ToUpper(r.bytes(n))
+			e.Format = strings.ToUpper(r.Bytes(n))
 		case idPartition:
 			r.partition(n, e.Partition)
 		case idRecords:
-			e.Records = r.long(n)
+			e.Records = r.Long(n)
 		case idSize:
-			e.Size = r.long(n)
+			e.Size = r.Long(n)
 		case idColumnSizes:
-			e.ColumnSizes = Counts(r.pairs(n, avroLong))
+			e.ColumnSizes = Counts(r.pairs(n, avro.Long))
 		case idValueCounts:
-			e.ValueCounts = Counts(r.pairs(n, avroLong))
+			e.ValueCounts = Counts(r.pairs(n, avro.Long))
 		case idNullCounts:
-			e.NullCounts = Counts(r.pairs(n, avroLong))
+			e.NullCounts = Counts(r.pairs(n, avro.Long))
 		case idNaNCounts:
-			e.NaNCounts = Counts(r.pairs(n, avroLong))
+			e.NaNCounts = Counts(r.pairs(n, avro.Long))
 		case idLower:
-			e.Lower = Bounds(r.pairs(n, avroBytes))
+			e.Lower = Bounds(r.pairs(n, avro.Bytes))
 		case idUpper:
-			e.Upper = Bounds(r.pairs(n, avroBytes))
+			e.Upper = Bounds(r.pairs(n, avro.Bytes))
 		case idKeyMetadata:
-			e.KeyMetadata = r.bytes(n)
+			e.KeyMetadata = r.Bytes(n)
 		case idSplitOffsets:
 			e.SplitOffsets = r.longs(n)
 		case idEqualityIDs:
 			e.EqualityIDs = r.longs(n)
 		case idSortOrder:
-			e.SortOrderID = r.long(n)
+			e.SortOrderID = r.Long(n)
 		case idFirstRow:
-			e.FirstRowID = r.long(n)
+			e.FirstRowID = r.Long(n)
 		case idReferencedDataFile:
-			e.ReferencedDataFile = r.bytes(n)
+			e.ReferencedDataFile = r.Bytes(n)
 		case idContentOffset:
-			e.ContentOffset = r.long(n)
+			e.ContentOffset = r.Long(n)
 		case idContentLength:
-			e.ContentSize = r.long(n)
+			e.ContentSize = r.Long(n)
 		default:
-			r.skip(n)
+			r.Skip(n)
 		}
 	}
 	return status, content
 }
 
-func (r *entryReader) longs(array *node) []int64 {
+func (r *entryReader) longs(array *avro.Type) []int64 {
 	if cap(r.numbers)-len(r.numbers) < 8 {
 		r.numbers = make([]int64, 0, min(2*r.left+8, 512))
 	}
 	start := len(r.numbers)
-	r.each(array, func(item *node) { r.numbers = append(r.numbers, r.long(item)) })
+	r.Each(array, func(item *avro.Type) { r.numbers = append(r.numbers, r.Long(item)) })
 	return slices.Clip(r.numbers[start:])
 }
 
-func (r *entryReader) partition(tuple *node, values []types.Value) {
+func (r *entryReader) partition(tuple *avro.Type, values []types.Value) {
 	spec := r.manifest.Spec
-	if r.is(tuple, avroRecord) && tuple != r.tuple {
-		r.tuple, r.slots = tuple, matchPartition(tuple.fields, spec.Fields)
+	if r.Is(tuple, avro.Record) && tuple != r.tuple {
+		r.tuple, r.slots = tuple, matchPartition(tuple.Fields, spec.Fields)
 		for _, slot := range r.slots {
 			if slot >= 0 {
 				r.manifest.lacks[slot] = false
 			}
 		}
 	}
-	for i := range tuple.fields {
-		switch n, slot := r.resolve(tuple.fields[i].node), r.slots[i]; {
+	for i := range tuple.Fields {
+		switch n, slot := r.Resolve(tuple.Fields[i].Type), r.slots[i]; {
 		case n == nil:
 		case slot < 0:
-			r.skip(n)
-		case r.fixedHasLength && n.kind == avroFixed && spec.Fields[slot].Type.Kind == types.Fixed && r.varint() != n.size:
-			r.fail("a partition value has the wrong length")
+			r.Skip(n)
+		case r.fixedHasLength && n.Kind == avro.Fixed && spec.Fields[slot].Type.Kind == types.Fixed && r.Varint() != n.Size:
+			r.Fail("a partition value has the wrong length")
 		default:
 			values[slot] = r.partitionValue(n, spec.Fields[slot].Type)
 		}
@@ -308,11 +278,11 @@ func (r *entryReader) partition(tuple *node, values []types.Value) {
 
 // matchPartition gives each field of a partition record its index in the spec, or -1. It goes by id if that accounts
 // for every field, else by name, else by position.
-func matchPartition(stored []field, spec []metadata.PartitionField) []int {
+func matchPartition(stored []avro.Field, spec []metadata.PartitionField) []int {
 	byID, byName := make([]int, len(stored)), make([]int, len(stored))
 	for i, f := range stored {
-		byID[i] = slices.IndexFunc(spec, func(p metadata.PartitionField) bool { return p.ID == f.id })
-		byName[i] = slices.IndexFunc(spec, func(p metadata.PartitionField) bool { return p.Name == f.name })
+		byID[i] = slices.IndexFunc(spec, func(p metadata.PartitionField) bool { return p.ID == f.ID })
+		byName[i] = slices.IndexFunc(spec, func(p metadata.PartitionField) bool { return p.Name == f.Name })
 	}
 	switch {
 	case !slices.Contains(byID, -1):
@@ -327,42 +297,42 @@ func matchPartition(stored []field, spec []metadata.PartitionField) []int {
 
 // pairs reads a map from field id to a long or to bytes, and returns its keys and values end to end. Where the file
 // has them just so, which is nearly always, the result is a slice of it.
-func (c *cursor) pairs(array *node, value avroKind) string {
-	if array.kind != avroArray {
-		c.skip(array)
+func (c *cursor) pairs(array *avro.Type, value avro.Kind) string {
+	if array.Kind != avro.Array {
+		c.Skip(array)
 		return ""
 	}
-	start := c.at
-	if f := array.items.fields; len(f) == 2 && f[0].kind == avroLong && f[1].kind == value && f[0].name != "value" {
-		count := c.block()
+	start := c.At
+	if f := array.Items.Fields; len(f) == 2 && f[0].Kind == avro.Long && f[1].Kind == value && f[0].Name != "value" {
+		count := c.Block()
 		if count == 0 {
 			return ""
 		}
-		first := c.at
+		first := c.At
 		c.skipPairs(count, value)
-		if last := c.at; c.block() == 0 {
-			return c.data[first:last]
+		if last := c.At; c.Block() == 0 {
+			return c.Data[first:last]
 		}
-		c.at = start
+		c.At = start
 	}
 	var out []byte
-	c.each(array, func(pair *node) {
+	c.Each(array, func(pair *avro.Type) {
 		var key, text string
-		c.is(pair, avroRecord)
-		for i, f := range pair.fields {
-			n := c.resolve(f.node)
+		c.Is(pair, avro.Record)
+		for i, f := range pair.Fields {
+			n := c.Resolve(f.Type)
 			if n == nil {
 				continue
 			}
-			from := c.at
-			c.skip(n)
-			switch isKey := f.name == "key" || i == 0 && f.name != "value"; {
-			case isKey && n.kind == avroLong:
-				key = c.data[from:c.at]
-			case !isKey && n.kind == value:
-				text = c.data[from:c.at]
-			case !isKey && n.kind == avroFixed && value == avroBytes:
-				text = string(binary.AppendVarint(nil, n.size)) + c.data[from:c.at]
+			from := c.At
+			c.Skip(n)
+			switch isKey := f.Name == "key" || i == 0 && f.Name != "value"; {
+			case isKey && n.Kind == avro.Long:
+				key = c.Data[from:c.At]
+			case !isKey && n.Kind == value:
+				text = c.Data[from:c.At]
+			case !isKey && n.Kind == avro.Fixed && value == avro.Bytes:
+				text = string(binary.AppendVarint(nil, n.Size)) + c.Data[from:c.At]
 			}
 		}
 		if key != "" && text != "" {
@@ -373,17 +343,17 @@ func (c *cursor) pairs(array *node, value avroKind) string {
 }
 
 // skipPairs is where most of a manifest's bytes go by.
-func (c *cursor) skipPairs(count int, value avroKind) {
-	if value == avroBytes {
+func (c *cursor) skipPairs(count int, value avro.Kind) {
+	if value == avro.Bytes {
 		for ; count > 0; count-- {
-			c.varint()
-			c.text()
+			c.Varint()
+			c.Text()
 		}
 		return
 	}
-	data, at := c.data, c.at
+	data, at := c.Data, c.At
 	for count *= 2; count > 0 && at < len(data); at++ {
 		count -= int(^data[at] >> 7)
 	}
-	c.at = at
+	c.At = at
 }

@@ -116,10 +116,10 @@ func TestUnusualManifestAndInheritance(t *testing.T) {
 	}
 }
 
-func TestExistingEntryMustHaveItsSequenceNumber(t *testing.T) {
+func TestExistingEntryDoesNotInheritItsSequenceNumber(t *testing.T) {
 	data := encode(t, unusualSchema, nil, entry("a", 0, nil, nil))
-	if _, err := new(manifest.Decoder).Manifest(table(t), &manifest.File{Sequence: 9}, data); !errors.Is(err, icelite.ErrCorrupt) {
-		t.Errorf("got %v", err)
+	if m, err := new(manifest.Decoder).Manifest(table(t), &manifest.File{Sequence: 9}, data); err != nil || m.Entries[0].Sequence != manifest.None {
+		t.Errorf("got %+v, %v", m, err)
 	}
 }
 

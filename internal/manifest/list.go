@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/icelite/icelite/internal/avro"
 	"github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/types"
 )
@@ -40,27 +41,27 @@ func Inline(s *metadata.Snapshot) []File {
 
 // List decodes a snapshot's manifest list.
 func (d *Decoder) List(s *metadata.Snapshot, data []byte) ([]File, error) {
-	file, schema, err := d.open(data)
+	file, err := d.open(data)
 	if err != nil {
 		return nil, explain(s.ManifestList, err)
 	}
-	c := cursor{data: file.body}
+	c := newCursor(file.body)
 	files := make([]File, 0, min(file.count, len(file.body)/32))
-	for len(files) < file.count && c.err == nil {
+	for len(files) < file.count && c.Err == nil {
 		files = append(files, blankFile(s))
-		c.listEntry(schema, &files[len(files)-1])
+		c.listEntry(file.schema, &files[len(files)-1])
 	}
-	if c.err == nil && c.at != len(c.data) {
-		c.fail("it has more bytes than its entries account for")
+	if c.Err == nil && c.At != len(c.Data) {
+		c.Fail("it has more bytes than its entries account for")
 	}
 	// A file cut between two blocks is still well-formed Avro, and only the snapshot's summary can tell. Some writers
 	// get summaries wrong, so they count only against a file that ends where a writer would have gone on.
-	if c.err == nil && (file.count == 0 || file.lastBlock >= javaBlockBytes && file.lastBlock < javaBlockBytes+1024) &&
+	if c.Err == nil && (file.count == 0 || file.lastBlock >= javaBlockBytes && file.lastBlock < javaBlockBytes+1024) &&
 		(lacksFiles(files, false, s.Summary["total-data-files"]) || lacksFiles(files, true, s.Summary["total-delete-files"])) {
-		c.err = errors.New("it is cut short: it lists fewer files than its snapshot has")
+		c.Err = errors.New("it is cut short: it lists fewer files than its snapshot has")
 	}
-	if c.err != nil {
-		return nil, explain(s.ManifestList, c.err)
+	if c.Err != nil {
+		return nil, explain(s.ManifestList, c.Err)
 	}
 	return files, nil
 }
@@ -78,42 +79,42 @@ func lacksFiles(files []File, deletes bool, total string) bool {
 	return missing > 0 && (!deletes || len(files) > 0)
 }
 
-func (c *cursor) listEntry(schema *node, f *File) {
-	for i := range schema.fields {
-		n := c.resolve(schema.fields[i].node)
+func (c *cursor) listEntry(schema *avro.Type, f *File) {
+	for i := range schema.Fields {
+		n := c.Resolve(schema.Fields[i].Type)
 		if n == nil {
 			continue
 		}
-		switch role := schema.fields[i].role; role {
+		switch id := schema.Fields[i].ID; id {
 		case idManifestPath:
-			f.Path = c.bytes(n)
+			f.Path = c.Bytes(n)
 		case idSpec:
-			f.SpecID = int(c.long(n))
+			f.SpecID = int(c.Long(n))
 		case idContent, idListContent:
-			content := c.long(n)
+			content := c.Long(n)
 			if f.Deletes = content == 1; content != 0 && content != 1 {
-				c.fail("a manifest has an unknown kind of content")
+				c.Fail("a manifest has an unknown kind of content")
 			}
 		case idKeyMetadata, idListKeyMetadata:
-			f.Encrypted = c.bytes(n) != ""
+			f.Encrypted = c.Bytes(n) != ""
 		case idSummaries:
-			c.each(n, func(record *node) { f.Partitions = append(f.Partitions, c.summary(record)) })
+			c.Each(n, func(record *avro.Type) { f.Partitions = append(f.Partitions, c.summary(record)) })
 		default:
-			if number := f.number(role); number != nil {
-				*number = c.long(n)
+			if number := f.number(id); number != nil {
+				*number = c.Long(n)
 			} else {
-				c.skip(n)
+				c.Skip(n)
 			}
 		}
 	}
 	if f.Path == "" {
-		c.fail("an entry lacks its manifest's path")
+		c.Fail("an entry lacks its manifest's path")
 	}
 }
 
 // number returns where the integer field with the given id goes, or nil.
-func (f *File) number(role int) *int64 {
-	switch role {
+func (f *File) number(id int) *int64 {
+	switch id {
 	case idManifestLength:
 		return &f.Length
 	case idSequence, idListSequence:
@@ -140,21 +141,21 @@ func (f *File) number(role int) *int64 {
 	return nil
 }
 
-func (c *cursor) summary(record *node) (s Summary) {
-	c.is(record, avroRecord)
-	for i := range record.fields {
-		switch n, role := c.resolve(record.fields[i].node), record.fields[i].role; {
+func (c *cursor) summary(record *avro.Type) (s Summary) {
+	c.Is(record, avro.Record)
+	for i := range record.Fields {
+		switch n, id := c.Resolve(record.Fields[i].Type), record.Fields[i].ID; {
 		case n == nil:
-		case role == idContainsNull:
-			s.ContainsNull = types.BoolValue(c.boolean(n))
-		case role == idContainsNaN:
-			s.ContainsNaN = types.BoolValue(c.boolean(n))
-		case role == idSummaryLower:
-			s.Lower = types.BytesValue(c.bytes(n))
-		case role == idSummaryUpper:
-			s.Upper = types.BytesValue(c.bytes(n))
+		case id == idContainsNull:
+			s.ContainsNull = types.BoolValue(c.Boolean(n))
+		case id == idContainsNaN:
+			s.ContainsNaN = types.BoolValue(c.Boolean(n))
+		case id == idSummaryLower:
+			s.Lower = types.BytesValue(c.Bytes(n))
+		case id == idSummaryUpper:
+			s.Upper = types.BytesValue(c.Bytes(n))
 		default:
-			c.skip(n)
+			c.Skip(n)
 		}
 	}
 	return s

@@ -86,7 +86,7 @@ type Entry struct {
 	Content                Content
 	SpecID                 int
 	SnapshotID             int64
-	Sequence, FileSequence int64 // FileSequence may be None
+	Sequence, FileSequence int64 // None where a writer failed to record them
 	Path                   string
 	Format                 string // in upper case
 	// Partition has a value for each field of the spec, of that field's Type.
@@ -123,7 +123,7 @@ func (m Counts) Get(id int) (int64, bool) {
 // All yields each field id with its count.
 func (m Counts) All() iter.Seq2[int, int64] {
 	return func(yield func(int, int64) bool) {
-		for c := (cursor{data: string(m)}); c.at < len(m) && yield(int(c.varint()), c.varint()); {
+		for c := newCursor(string(m)); c.At < len(m) && yield(int(c.Varint()), c.Varint()); {
 		}
 	}
 }
@@ -144,7 +144,7 @@ func (m Bounds) Get(id int) (string, bool) {
 // All yields each field id with its bound.
 func (m Bounds) All() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		for c := (cursor{data: string(m)}); c.at < len(m) && yield(int(c.varint()), c.text()); {
+		for c := newCursor(string(m)); c.At < len(m) && yield(int(c.Varint()), c.Text()); {
 		}
 	}
 }

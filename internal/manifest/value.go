@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/icelite/icelite/internal/avro"
 	"github.com/icelite/icelite/internal/types"
 )
 
@@ -52,22 +53,22 @@ func scaled(n, factor int64) types.Value {
 
 // partitionValue reads a value as type t. For the type unknown it reads whatever is there, which serves to tell
 // partitions apart.
-func (c *cursor) partitionValue(n *node, t types.Type) (v types.Value) {
+func (c *cursor) partitionValue(n *avro.Type, t types.Type) (v types.Value) {
 	class := t.Class()
-	switch n.kind {
-	case avroBoolean:
-		v, class = types.BoolValue(c.boolean(n)), types.Ints
-	case avroLong:
-		v, class = fromAvroTime(c.varint(), n.logical, t), types.Ints
+	switch n.Kind {
+	case avro.Boolean:
+		v, class = types.BoolValue(c.Boolean(n)), types.Ints
+	case avro.Long:
+		v, class = fromAvroTime(c.Varint(), n.Logical, t), types.Ints
 		if t.Class() == types.Wides {
 			v, class = types.DecimalValue(t, types.Widen(v.Int)), types.Wides
 		}
-	case avroFloat:
-		v, class = DecodeBound(types.Of(types.Float), c.take(4)), types.Floats
-	case avroDouble:
-		v, class = DecodeBound(types.Of(types.Double), c.take(8)), types.Floats
-	case avroBytes, avroFixed:
-		switch b := c.bytes(n); {
+	case avro.Float:
+		v, class = DecodeBound(types.Of(types.Float), c.Take(4)), types.Floats
+	case avro.Double:
+		v, class = DecodeBound(types.Of(types.Double), c.Take(8)), types.Floats
+	case avro.Bytes, avro.Fixed:
+		switch b := c.Bytes(n); {
 		case t.Kind == types.Decimal:
 			v = DecodeBound(t, b)
 		case t.Kind == types.UUID && len(b) != 16:
@@ -77,7 +78,7 @@ func (c *cursor) partitionValue(n *node, t types.Type) (v types.Value) {
 		}
 	}
 	if !v.Valid || t.Kind != types.Unknown && class != t.Class() {
-		c.fail("a partition value is not of its field's type, " + t.String())
+		c.Fail("a partition value is not of its field's type, " + t.String())
 	}
 	return v
 }

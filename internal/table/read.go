@@ -57,7 +57,7 @@ func (t *Table) readOf(read datafile.Read, m *manifest.Manifest, e *manifest.Ent
 		read.Mapping = &t.Metadata.NameMapping
 	}
 	if e.FirstRowID != manifest.None {
-		read.FirstRowID, read.Sequence = types.IntValue(e.FirstRowID), types.IntValue(e.Sequence)
+		read.FirstRowID, read.Sequence = types.IntValue(e.FirstRowID), types.Value{Valid: e.Sequence != manifest.None, Int: e.Sequence}
 	}
 	absent := func(id int, v types.Value) {
 		if read.Absent == nil {

@@ -103,13 +103,7 @@ func parse(o *Origin) (*parsed, error) {
 	}
 	p.remote = p.paths.Remote || !p.paths.Moved && storage.IsRemote(m.Location) ||
 		slices.ContainsFunc(o.Remap, func(pair [2]string) bool { return storage.IsRemote(pair[1]) })
-	var partitionTypes []string
-	for _, spec := range m.Specs {
-		for _, f := range spec.Fields {
-			partitionTypes = append(partitionTypes, fmt.Sprint(spec.ID, f.ID, f.Name, f.Transform, f.Type))
-		}
-	}
-	p.scope = digestOf(p.identity, p.paths, partitionTypes, m.Properties[metadata.NameMappingProperty])
+	p.scope = digestOf(p.identity, p.paths, m.Specs, m.Properties[metadata.NameMappingProperty])
 	return p, nil
 }
 
