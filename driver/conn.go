@@ -71,6 +71,9 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []sqldriver.
 
 // ExecContext runs one statement, or a script.
 func (c *conn) ExecContext(ctx context.Context, query string, args []sqldriver.NamedValue) (sqldriver.Result, error) {
+	if load, ok := ctx.Value(arrowLoadKey{}).(*arrowLoad); ok {
+		return load.run(c.session)
+	}
 	texts, rest := syntax.Split(query)
 	if rest != "" {
 		texts = append(texts, rest)
@@ -110,6 +113,9 @@ func (c *conn) script(ctx context.Context, texts []string) (sqldriver.Result, er
 	}
 	if c.session.InTransaction() && !inTransaction && !heldByCaller() {
 		return nil, errors.New("the script left a transaction open, which was rolled back: end it with COMMIT")
+	}
+	if c.session.SettingUnused() && !heldByCaller() {
+		return nil, fmt.Errorf("statement %d: %w", len(texts), errPooled)
 	}
 	return sqldriver.RowsAffected(affected), nil
 }

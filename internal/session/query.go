@@ -11,6 +11,7 @@ import (
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/syntax"
 	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/internal/write"
 )
 
 // run is one statement as it runs. It sees one version of each table, however often it names it.
@@ -22,12 +23,16 @@ type run struct {
 	tables map[string]*loaded
 	// pins are the versions that the statement reads.
 	pins []icelite.Pin
+	// writes has the changes of the transaction, or outside one of the statement.
+	writes *write.Transaction
+	watch  *watch
 }
 
 func (s *Session) begin(ctx context.Context, args []any) *run {
+	s.wap.unused = false
 	r := &run{Session: s, ctx: ctx, args: args, tuning: from[Tuning](ctx)}
 	if s.tx != nil {
-		r.tables = s.tx.tables
+		r.tables, r.writes = s.tx.tables, s.tx.writes
 	} else {
 		r.tables = map[string]*loaded{}
 	}

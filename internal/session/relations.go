@@ -54,7 +54,7 @@ func (r *run) source(parts []string, at *version, metadataTable string) (plan.So
 		return source, nil
 	}
 	if err == nil {
-		return pin.Source(), nil
+		return r.rowsOf(pin), nil
 	}
 	if !isNotFound(err) {
 		return nil, err

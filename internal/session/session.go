@@ -15,6 +15,7 @@ type Session struct {
 	sqlite   *bridge.Conn
 	attached bool
 	tx       *transaction
+	wap      wapSettings
 }
 
 // Run runs a statement with the result of its Arguments.
@@ -72,10 +73,11 @@ func (s *Session) Ping(ctx context.Context) error {
 }
 
 // Stateful reports whether earlier statements have left something that later ones depend on.
-func (s *Session) Stateful() bool { return s.tx != nil || s.attached }
+func (s *Session) Stateful() bool { return s.tx != nil || s.attached || s.wap != wapSettings{} }
 
 // Reset makes the session as new. Its results must have been closed.
 func (s *Session) Reset() {
+	s.wap = wapSettings{}
 	if s.tx != nil {
 		_ = s.Rollback() // fails only outside a transaction
 	}

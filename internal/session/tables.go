@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,8 +37,8 @@ func (e *Engine) fullName(parts []string) metastore.Name {
 	return metastore.Name{Namespace: parts[:last:last], Table: parts[last]}
 }
 
-// load returns a table as the statement or its transaction first saw it.
-func (r *run) load(name metastore.Name) (*loaded, error) {
+// seen returns a table as the statement or its transaction first saw it.
+func (r *run) seen(name metastore.Name) (*loaded, error) {
 	key := nameKey(name)
 	if t := r.tables[key]; t != nil {
 		return t, nil
@@ -49,7 +50,8 @@ func (r *run) load(name metastore.Name) (*loaded, error) {
 	// The table may have been seen under another spelling.
 	t := r.tables[nameKey(entry.Name)]
 	if t == nil {
-		if t, err = r.open(entry); err != nil {
+		t = &loaded{entry: entry}
+		if t.Table, err = r.engine.open(r.ctx, entry); err != nil {
 			return nil, err
 		}
 	}
@@ -57,12 +59,26 @@ func (r *run) load(name metastore.Name) (*loaded, error) {
 	return t, nil
 }
 
-func (r *run) open(entry *metastore.Table) (*loaded, error) {
-	t, err := table.Open(r.ctx, table.Origin{
+// open parses a version of a table.
+func (e *Engine) open(ctx context.Context, entry *metastore.Table) (*table.Table, error) {
+	return table.Open(ctx, table.Origin{
 		Name: entry.Name.String(), MetadataLocation: entry.MetadataLocation, Metadata: entry.Metadata,
-		Version: entry.Version, Store: entry.Store, Root: entry.Root, Remap: r.engine.config.Remap,
-	}, r.engine.cache)
-	return &loaded{entry, t}, err
+		Version: entry.Version, Store: entry.Store, Root: entry.Root, Remap: e.config.Remap,
+	}, e.cache)
+}
+
+// load returns a table as the statement or its transaction first saw it, with the transaction's own changes.
+func (r *run) load(name metastore.Name) (*loaded, error) {
+	t, err := r.seen(name)
+	if err != nil || r.writes == nil {
+		return t, err
+	}
+	changed := r.writes.Find(t.entry.Name)
+	if changed == nil {
+		return t, nil
+	}
+	view, err := changed.View(r.ctx)
+	return &loaded{t.entry, view}, err
 }
 
 // version is a constant that chooses a snapshot: an id, a ref or a time.
@@ -122,6 +138,9 @@ func (r *run) defaultPin(name metastore.Name) (*table.Pin, error) {
 		return nil, err
 	}
 	selector := e.version
+	if _, exists := t.Metadata.Refs[r.wap.branch]; exists && e.config.AsOf == "" {
+		selector.Ref = r.wap.branch
+	}
 	if e.config.Pins != "" {
 		if selector, err = e.pinned(t); err != nil {
 			return nil, err

@@ -3,11 +3,15 @@ package session
 import (
 	"context"
 	"errors"
+
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/write"
 )
 
 // transaction keeps what it first saw of each table.
 type transaction struct {
 	tables   map[string]*loaded
+	writes   *write.Transaction
 	readOnly bool
 }
 
@@ -21,18 +25,27 @@ func (s *Session) Begin(readOnly bool) error {
 	if s.tx != nil {
 		return errors.New("a transaction is already open")
 	}
-	s.tx = &transaction{tables: map[string]*loaded{}, readOnly: readOnly}
+	s.tx = &transaction{tables: map[string]*loaded{}, writes: s.engine.beginWrites(), readOnly: readOnly}
 	return nil
 }
 
-// Commit ends the transaction.
-func (s *Session) Commit(context.Context) error { return s.Rollback() }
+// Commit makes all of the transaction's changes or none, and ends it either way.
+func (s *Session) Commit(ctx context.Context) (err error) {
+	defer fault.Recover(&err)
+	if s.tx == nil {
+		return errNoTransaction
+	}
+	writes := s.tx.writes
+	s.tx = nil
+	return writes.Commit(ctx)
+}
 
 // Rollback ends the transaction and keeps nothing of it.
 func (s *Session) Rollback() error {
 	if s.tx == nil {
 		return errNoTransaction
 	}
+	s.tx.writes.Rollback(context.Background())
 	s.tx = nil
 	return nil
 }

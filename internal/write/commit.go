@@ -87,6 +87,9 @@ func (t *Table) replay(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	if base.Version == t.draft.base.Version {
+		return nil // the conflict was on another table
+	}
 	d, err := newDraft(ctx, t.tx.open, base)
 	if err != nil {
 		return err

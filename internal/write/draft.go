@@ -77,8 +77,7 @@ type draft struct {
 	main    *int64
 	changed bool
 
-	rendered *metastore.Table
-	parsed   *table.Table
+	parsed *table.Table
 }
 
 func newDraft(ctx context.Context, open Opener, base *metastore.Table) (*draft, error) {
@@ -96,7 +95,7 @@ func newDraft(ctx context.Context, open Opener, base *metastore.Table) (*draft, 
 	if m.Properties["encryption.key-id"] != "" {
 		return nil, fault.Unsupported("encryption", "table %s asks for it", base.Name)
 	}
-	d := &draft{open: open, base: base, first: m, files: &files{store: base.Store}, main: m.CurrentSnapshotID, rendered: base, parsed: t}
+	d := &draft{open: open, base: base, first: m, files: &files{store: base.Store}, main: m.CurrentSnapshotID, parsed: t}
 	if err := json.Unmarshal(bytes.TrimPrefix(base.Metadata, []byte("\ufeff")), &d.fields); err != nil {
 		return nil, fault.Corrupt(base.MetadataLocation, err)
 	}
@@ -136,22 +135,15 @@ func (d *draft) clone() *draft {
 
 // edit returns the fields to change.
 func (d *draft) edit() object {
-	d.changed, d.rendered, d.parsed = true, nil, nil
+	d.changed, d.parsed = true, nil
 	return d.fields
-}
-
-func (d *draft) version() *metastore.Table {
-	if d.rendered == nil {
-		next := *d.base
-		next.Metadata, next.Version = d.render(), "draft "+uuid.NewString()
-		d.rendered = &next
-	}
-	return d.rendered
 }
 
 func (d *draft) view(ctx context.Context) (_ *table.Table, err error) {
 	if d.parsed == nil {
-		d.parsed, err = d.open(ctx, d.version())
+		next := *d.base
+		next.Metadata, next.Version = d.render(), "" // no other statement will ask for this version
+		d.parsed, err = d.open(ctx, &next)
 	}
 	return d.parsed, err
 }

@@ -38,7 +38,7 @@ type delta struct {
 	more     bool
 	isolated bool // serializable, and not just snapshot isolation
 
-	seen      map[string]*table.Task       // the files that passed the filter
+	seen      fileSet                      // the files that passed the filter
 	positions map[string]*roaring64.Bitmap // the rows that go, by file
 	copied    bool                         // the rows that stay have been copied to added
 	added     []manifest.Entry
@@ -69,24 +69,20 @@ func (t *Table) Modify(ctx context.Context, to Target, mod Modification) (n int6
 		x.filter, x.more = mod.Read()
 	}
 	x.isolated = !strings.EqualFold(m.Properties["write."+verb+".isolation-level"], "snapshot")
-	if x.seen, err = liveFiles(ctx, x.view, x.read, nil, x.filter); err != nil {
-		return 0, err
-	}
-	pin, err := pinAt(x.view, x.read, nil)
-	if err == nil && mod.Rows == nil {
-		err = x.everything(ctx, pin)
+	if x.seen, err = liveFiles(ctx, x.view, x.read, m.CurrentSchemaID, x.filter); err == nil && mod.Rows == nil {
+		err = x.everything(ctx)
 	}
 	if err != nil {
 		return 0, err
 	}
 	for path, positions := range x.positions {
-		if x.seen[path] == nil {
+		if x.seen.tasks[path] == nil {
 			return 0, fmt.Errorf("a changed row is in %s, which is not a file of the snapshot read", path)
 		}
 		n += int64(positions.GetCardinality())
 	}
 	if m.FormatVersion == 1 || strings.EqualFold(m.Properties["write."+verb+".mode"], "copy-on-write") {
-		if err := x.copyRest(ctx, written, pin); err != nil {
+		if err := x.copyRest(ctx, written); err != nil {
 			return 0, err
 		}
 	}
@@ -141,30 +137,28 @@ func fieldsWithLineage(m *metadata.Table) []types.Field {
 }
 
 // everything notes every live row, without reading a data file that has no deletes.
-func (x *delta) everything(ctx context.Context, pin *table.Pin) error {
-	for path, task := range x.seen {
-		all := roaring64.New()
-		all.AddRange(0, uint64(task.Entry.Records))
-		deleted, err := pin.Deleted(ctx, &plan.Env{}, task)
+func (x *delta) everything(ctx context.Context) error {
+	for path, task := range x.seen.tasks {
+		deleted, err := x.seen.deleted(ctx, path)
 		if err != nil {
 			return err
 		}
-		if x.positions[path] = all; deleted != nil {
-			all.AndNot(deleted)
-		}
+		x.positions[path] = roaring64.New()
+		x.positions[path].AddRange(0, uint64(task.Entry.Records))
+		x.positions[path].AndNot(deleted)
 	}
 	return nil
 }
 
 // copyRest writes the rows that stay in the changed files to new ones.
-func (x *delta) copyRest(ctx context.Context, into *files, pin *table.Pin) error {
+func (x *delta) copyRest(ctx context.Context, into *files) error {
 	var tasks []*table.Task
 	for _, path := range slices.Sorted(maps.Keys(x.positions)) {
-		if task := x.seen[path]; x.positions[path].GetCardinality() < uint64(task.Entry.Records) {
+		if task := x.seen.tasks[path]; x.positions[path].GetCardinality() < uint64(task.Entry.Records) {
 			tasks = append(tasks, task)
 		}
 	}
-	entries, err := copyFiles(ctx, into, pin, x.view.Metadata, tasks, x.positions, nil)
+	entries, err := copyFiles(ctx, into, x.seen.pin, x.view.Metadata, tasks, x.positions, nil)
 	x.added, x.copied = append(x.added, entries...), true
 	return err
 }
@@ -174,25 +168,14 @@ func (x *delta) propose(ctx context.Context, d *draft, tip *int64) (*change, err
 	if err != nil {
 		return nil, err
 	}
-	schemaID := &x.view.Metadata.CurrentSchemaID
-	tasks := x.seen
+	now := x.seen
 	if view != x.view {
-		if view.Metadata.Schema(*schemaID) == nil {
-			return nil, d.conflict("another writer removed the schema that the statement read")
-		}
-		if tasks, err = liveFiles(ctx, view, tip, schemaID, x.filter); err != nil {
-			return nil, err
-		}
-		if err := x.validate(d, view.Metadata, tip, tasks); err != nil {
+		if now, err = x.validate(ctx, d, view, tip); err != nil {
 			return nil, err
 		}
 	}
 	if len(x.positions) == 0 {
 		return nil, nil
-	}
-	pin, err := pinAt(view, tip, schemaID)
-	if err != nil {
-		return nil, err
 	}
 	c := &change{operation: "delete", add: slices.Clone(x.added)}
 	if len(x.added) > 0 {
@@ -200,24 +183,14 @@ func (x *delta) propose(ctx context.Context, d *draft, tip *int64) (*change, err
 	}
 	var marks []mark
 	for _, path := range slices.Sorted(maps.Keys(x.positions)) {
-		task, ours := tasks[path], x.positions[path]
+		task, ours := now.tasks[path], x.positions[path]
 		all := ours.Clone()
-		theirs, err := pin.Positions(ctx, &plan.Env{}, task)
+		theirs, err := now.pin.Positions(ctx, &plan.Env{}, task)
 		if err != nil {
 			return nil, err
 		}
 		if theirs != nil {
 			all.Or(theirs)
-		}
-		if task.Deletes.Digest != x.seen[path].Deletes.Digest {
-			// Another writer's deletes can be merged with ours if they are of other rows.
-			deleted, err := pin.Deleted(ctx, &plan.Env{}, task)
-			if err != nil {
-				return nil, err
-			}
-			if x.copied || deleted != nil && deleted.Intersects(ours) {
-				return nil, d.conflict("another writer changed some of the same rows, in %s", path)
-			}
 		}
 		if x.copied || all.Rank(uint64(task.Entry.Records-1)) >= uint64(task.Entry.Records) {
 			c.remove = append(c.remove, task.Entry)
@@ -234,36 +207,41 @@ func (x *delta) propose(ctx context.Context, d *draft, tip *int64) (*change, err
 	return c, err
 }
 
-// validate checks that the statement would have done the same at tip.
-func (x *delta) validate(d *draft, m *metadata.Table, tip *int64, tasks map[string]*table.Task) error {
-	for path := range x.positions {
-		if tasks[path] == nil {
-			return d.conflict("another writer removed or rewrote %s, which has rows that this statement changes", path)
-		}
+// validate checks that the statement would have done the same at tip, and returns the files that it would have read.
+func (x *delta) validate(ctx context.Context, d *draft, view *table.Table, tip *int64) (now fileSet, err error) {
+	m, schema := view.Metadata, x.seen.pin.Schema
+	if m.Schema(schema.ID) == nil || len(x.added) > 0 && hasNewField(schema.Fields, m.CurrentSchema().Fields) {
+		return now, d.conflict("another writer changed the schema of the rows that this statement rewrites")
 	}
-	if len(x.added) > 0 && newColumn(x.view.Metadata.CurrentSchema().Fields, m.CurrentSchema().Fields) {
-		return d.conflict("another writer added a column, which the rewritten rows would lack")
+	if len(x.added) > 0 && m.FormatVersion > 2 && x.view.Metadata.FormatVersion < 3 {
+		return now, d.conflict("another writer upgraded the table, and the rewritten rows would lose their ids")
+	}
+	if now, err = liveFiles(ctx, view, tip, schema.ID, x.filter); err != nil {
+		return now, err
+	}
+	for path, ours := range x.positions {
+		c, err := x.seen.compare(ctx, now, path)
+		switch {
+		case err != nil:
+			return now, err
+		case now.tasks[path] == nil:
+			return now, d.conflict("another writer removed or rewrote %s, which has rows that this statement changes", path)
+		// Another writer's deletes of other rows can be merged with ours.
+		case c.gained || c.lost != nil && (x.copied || c.lost.Intersects(ours)):
+			return now, d.conflict("another writer changed rows of %s that this statement changes too", path)
+		}
 	}
 	// One of the transaction's own snapshots keeps its id when it is made again
 	// on another parent, so history tells nothing about it.
-	ours := x.read != nil && slices.ContainsFunc(d.added, func(s metadata.Snapshot) bool { return s.ID == *x.read })
-	if !x.isolated || !ours && onlyCompacted(m, x.read, tip, false) {
-		return nil
+	own := x.read != nil && slices.ContainsFunc(d.added, func(s metadata.Snapshot) bool { return s.ID == *x.read })
+	if !x.isolated || !own && onlyCompacted(m, x.read, tip, !x.more) {
+		return now, nil
 	}
-	if path := difference(x.seen, tasks); path != "" && x.more {
-		return d.conflict("another writer changed rows that this statement read, in %s", path)
+	path, err := x.seen.difference(ctx, now, x.more)
+	if err == nil && path != "" {
+		err = d.conflict("another writer added or changed rows that this statement may have read, in %s", path)
 	}
-	if !ours && onlyCompacted(m, x.read, tip, true) {
-		return nil
-	}
-	for path, task := range tasks {
-		was := x.seen[path]
-		// After a rollback, fewer deletes bring rows back.
-		if was == nil || was.Deletes.Digest != task.Deletes.Digest && (ours || !isAncestor(m, *x.read, *tip)) {
-			return d.conflict("another writer added rows that this statement may match, in %s", path)
-		}
-	}
-	return nil
+	return now, err
 }
 
 // onlyCompacted reports whether tip follows from read by compactions alone, or by those and deletes.
@@ -282,6 +260,5 @@ func onlyCompacted(m *metadata.Table, read, tip *int64, deletesToo bool) bool {
 	return false
 }
 
-func newColumn(old, now []types.Field) bool {
-	return slices.ContainsFunc(now, func(f types.Field) bool { return types.Path(old, f.ID) == nil })
-}
+// hasNewField reports whether now has a field, at any depth, that old lacks.
+func hasNewField(old, now []types.Field) bool { return highestID(now) > highestID(old) }

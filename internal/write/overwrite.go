@@ -62,75 +62,40 @@ func (d *draft) overwrite(ctx context.Context, c *change, then *table.Table, rea
 	if len(c.add) == 0 && !whole {
 		return d.conflict("an overwrite that added no file cannot be replayed on a partitioned table")
 	}
-	filter := covering(now.Metadata, spec, c.add)
-	within := func(view *table.Table, id *int64) (map[string]*table.Task, error) {
-		tasks, err := liveFiles(ctx, view, id, nil, filter)
-		for path, task := range tasks {
+	within := func(view *table.Table, id *int64) (fileSet, error) {
+		files, err := liveFiles(ctx, view, id, view.Metadata.CurrentSchemaID, covering(view.Metadata, spec, c.add))
+		for path, task := range files.tasks {
 			switch {
 			case whole:
 			case task.Entry.SpecID != spec.ID:
-				return nil, fault.Unsupported("overwriting partitions that may have rows in files of another partition spec",
+				return files, fault.Unsupported("overwriting partitions that may have rows in files of another partition spec",
 					"%s is one; run rewrite_data_files first, or use DELETE and INSERT", path)
 			case !partitions[partitionOf(task.Entry)]:
-				delete(tasks, path)
+				delete(files.tasks, path)
 			}
 		}
-		return tasks, err
+		return files, err
 	}
-	tasks, err := within(now, tip)
+	files, err := within(now, tip)
 	if err != nil {
 		return err
 	}
-	if !sameID(read, tip) {
+	if then != now || !sameID(read, tip) {
 		seen, err := within(then, read)
 		if err != nil {
 			return err
 		}
-		if path := difference(seen, tasks); path != "" {
+		if path, err := seen.difference(ctx, files, true); err != nil {
+			return err
+		} else if path != "" {
 			return d.conflict("another writer changed a partition that this overwrites, at %s", path)
 		}
 	}
-	for _, task := range tasks {
+	for _, task := range files.tasks {
 		c.remove = append(c.remove, task.Entry)
 	}
-	c.obsolete = func(e *manifest.Entry) bool {
-		return whole || partitions[partitionOf(e)]
-	}
+	c.obsolete = func(e *manifest.Entry) bool { return whole || partitions[partitionOf(e)] }
 	return nil
-}
-
-// pinAt pins a snapshot, or the empty table, with the given schema or else the current one.
-func pinAt(view *table.Table, id *int64, schemaID *int) (*table.Pin, error) {
-	if schemaID == nil {
-		schemaID = &view.Metadata.CurrentSchemaID
-	}
-	return view.Pin(table.Selector{SnapshotID: id, Empty: id == nil, SchemaID: schemaID})
-}
-
-// liveFiles returns, by path, the data files of a snapshot that may have rows that pass filter.
-func liveFiles(ctx context.Context, view *table.Table, id *int64, schemaID *int, filter *expr.Expr) (map[string]*table.Task, error) {
-	pin, err := pinAt(view, id, schemaID)
-	if err != nil {
-		return nil, err
-	}
-	tasks := map[string]*table.Task{}
-	for task, err := range pin.Files(ctx, nil, filter) {
-		if err != nil {
-			return nil, err
-		}
-		tasks[task.Entry.Path] = task
-	}
-	return tasks, nil
-}
-
-// difference names a file that only one side has, or that has other deletes on each.
-func difference(a, b map[string]*table.Task) string {
-	for path := range merged(a, b) {
-		if a[path] == nil || b[path] == nil || a[path].Deletes.Digest != b[path].Deletes.Digest {
-			return path
-		}
-	}
-	return ""
 }
 
 // covering returns a filter that every row of the entries' partitions passes, to prune by.

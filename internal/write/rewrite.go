@@ -107,11 +107,11 @@ func (t *Table) Compact(ctx context.Context, c Compaction) (_ *Compacted, err er
 		if tip == nil || !isAncestor(view.Metadata, c.Pin.Snapshot.ID, *tip) || view.Metadata.FormatVersion != m.FormatVersion {
 			return nil, d.conflict("another writer rolled the branch back, expired the snapshot being compacted or upgraded the table")
 		}
-		live, err := liveFiles(ctx, view, tip, nil, nil)
+		live, err := liveFiles(ctx, view, tip, view.Metadata.CurrentSchemaID, nil)
 		if err != nil {
 			return nil, err
 		}
-		return result.propose(live, m.DefaultSpecID), nil
+		return result.propose(live.tasks, m.DefaultSpecID), nil
 	})
 }
 

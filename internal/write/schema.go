@@ -87,15 +87,6 @@ func (e *SchemaEditor) member(path []string) (parent, f *types.Field, err error)
 	return parent, f, err
 }
 
-// Field returns the field at a path.
-func (e *SchemaEditor) Field(path []string) (types.Field, error) {
-	_, f, err := find(&e.root, path)
-	if err != nil {
-		return types.Field{}, err
-	}
-	return *f, nil
-}
-
 // Add adds a column to the table, or to the struct at parent.
 func (e *SchemaEditor) Add(parent []string, f types.Field, at Position) error {
 	_, holder, err := find(&e.root, parent)

@@ -67,9 +67,6 @@ func (tx *Transaction) Find(name metastore.Name) *Table {
 	return nil
 }
 
-// Tables returns the tables that the transaction has begun to change.
-func (tx *Transaction) Tables() []*Table { return tx.tables }
-
 // Edit returns the table to change, starting from the given version unless the transaction has it already.
 func (tx *Transaction) Edit(ctx context.Context, base *metastore.Table) (*Table, error) {
 	if t := tx.Find(base.Name); t != nil {
@@ -105,15 +102,7 @@ func (t *Table) discard(ctx context.Context) {
 // Name is the table's name as the catalog spells it.
 func (t *Table) Name() metastore.Name { return t.draft.base.Name }
 
-// Version returns the table with the transaction's changes.
-func (t *Table) Version(ctx context.Context) (*metastore.Table, error) {
-	if err := t.flush(ctx); err != nil {
-		return nil, err
-	}
-	return t.draft.version(), nil
-}
-
-// View is Version, parsed.
+// View returns the table with the transaction's changes.
 func (t *Table) View(ctx context.Context) (*table.Table, error) {
 	if err := t.flush(ctx); err != nil {
 		return nil, err

@@ -1,0 +1,8 @@
+# shellcheck shell=bash
+# Spark, PyIceberg and DuckDB read what icelite writes, and Spark goes on writing, on a SQL and a REST catalog.
+source "$(dirname "$0")/servers/servers.sh"
+
+peers_spark_catalogs
+start_rest
+go build -o "$SERVERS/icelite" ./cmd/icelite
+"$ICELITE_PYTHON" internal/write/sqltest/peers.py "$SERVERS/icelite" "$SERVERS/write"

@@ -1,0 +1,333 @@
+"""Checks icelite's writes with Spark, PyIceberg and DuckDB. Usage: peers.py ICELITE EMPTY_FOLDER [CHECK]...
+
+Expected rows come from the Python values that were loaded, and from a model of each change.
+"""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+import traceback
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from datetime import time as time_of_day
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyiceberg.catalog import Catalog, load_catalog
+from pyspark.sql import Row, SparkSession
+
+Record = dict[str, Any]
+Filter = tuple[str, Callable[[Record], bool]]
+
+
+def plain(value: Any) -> Any:
+    """Brings each engine's spelling of a value to one form."""
+    if isinstance(value, Row):
+        value = value.asDict()
+    if isinstance(value, list) and value and isinstance(value[0], tuple) and not isinstance(value[0], Row):
+        value = dict(value)
+    if isinstance(value, dict):
+        return [(key, plain(member)) for key, member in sorted(value.items())]
+    if isinstance(value, list):
+        return [plain(member) for member in value]
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat()
+    if isinstance(value, bytes | bytearray):
+        return value.hex()
+    if isinstance(value, uuid.UUID | Decimal) or isinstance(value, float) and math.isnan(value):
+        return str(value)
+    return value
+
+
+def same(label: str, got: Iterable[Record], want: Iterable[Record]) -> None:
+    ours, theirs = (sorted(repr(plain(row)) for row in rows) for rows in (want, got))
+    if ours != theirs:
+        missing, extra = sorted(set(ours) - set(theirs))[:2], sorted(set(theirs) - set(ours))[:2]
+        raise AssertionError(f"{label}: {len(theirs)} rows, want {len(ours)}; missing {missing}; extra {extra}")
+
+
+@dataclass
+class Peers:
+    """The four engines on one catalog."""
+
+    program: str
+    folder: Path
+    name: str
+    dsn: str
+    session: SparkSession
+    catalog: Catalog
+    duck: duckdb.DuckDBPyConnection
+
+    def icelite(self, sql: str) -> list[Record]:
+        done = subprocess.run([self.program, "sql", "--format", "jsonl", self.dsn, sql], capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise AssertionError(f"{sql}: {done.stderr}")
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    def spark(self, sql: str) -> list[Record]:
+        self.session.catalog.setCurrentCatalog(self.name)
+        return [row.asDict() for row in self.session.sql(sql).collect()]
+
+    def read(self, engine: str, table: str, columns: str, where: str, ref: str) -> list[Record]:
+        if engine in ("icelite", "spark"):
+            run = self.icelite if engine == "icelite" else self.spark
+            return run(f"SELECT {columns} FROM {table} VERSION AS OF '{ref}' WHERE {where}")
+        loaded = self.catalog.load_table(table)
+        snapshot = loaded.refs()[ref].snapshot_id
+        if engine == "pyiceberg":
+            scan = loaded.scan(where, tuple(columns.split(", ")), snapshot_id=None if ref == "main" else snapshot)
+            return list(scan.to_arrow().to_pylist())
+        at = "" if ref == "main" else f", snapshot_from_id = {snapshot}"
+        result = self.duck.sql(f"SELECT {columns} FROM iceberg_scan('{loaded.metadata_location}'{at}) WHERE {where}")
+        return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+    def expect(
+        self,
+        table: str,
+        rows: list[Record],
+        filters: Iterable[Filter] = (),
+        ref: str = "main",
+        engines: str = "spark pyiceberg duckdb",
+    ) -> None:
+        for engine in engines.split():
+            same(f"{engine} on {table} at {ref}", self.read(engine, table, "*", "true", ref), rows)
+            for where, holds in filters:
+                want = [{"id": row["id"]} for row in rows if holds(row)]
+                assert want, f"{where} matches no row, and so shows little"
+                same(f"{engine} on {table} where {where}", self.read(engine, table, "id", where, ref), want)
+
+    def load(self, table: str, definition: str, schema: pa.Schema, rows: list[Record]) -> None:
+        source = self.folder / f"{self.name}.{table}.parquet"
+        stored = [{key: str(v) if isinstance(v, uuid.UUID) else v for key, v in row.items()} for row in rows]
+        pq.write_table(pa.Table.from_pylist(stored, schema), source)
+        self.icelite(f"CREATE TABLE {table} {definition}; INSERT INTO {table} SELECT * FROM read_parquet('{source}')")
+
+
+START = datetime(1969, 12, 25, tzinfo=UTC)
+LONG = "a prefix longer than sixteen bytes é "
+COLUMNS: dict[str, tuple[str, pa.DataType, Callable[[int], Any]]] = {
+    "b": ("boolean", pa.bool_(), lambda n: n % 2 == 0),
+    "l": ("bigint", pa.int64(), lambda n: (n - 20) * 2**45 + 1),
+    "f": ("float", pa.float32(), lambda n: n / 4 - 5),
+    "d": ("double", pa.float64(), lambda n: math.nan if n % 1000 == 999 else n / 3),
+    "d9": ("decimal(9, 2)", pa.decimal128(9, 2), lambda n: Decimal(n % 300 - 150).scaleb(-2)),
+    "d18": ("decimal(18, 3)", pa.decimal128(18, 3), lambda n: Decimal((n - 20) * 10**13).scaleb(-3)),
+    "d30": ("decimal(30, 4)", pa.decimal128(30, 4), lambda n: Decimal((n - 20) * 10**22 + 1).scaleb(-4)),
+    "dt": ("date", pa.date32(), lambda n: date(1969, 12, 25) + timedelta(n * 9)),
+    "ts": ("timestamp", pa.timestamp("us"), lambda n: (START + timedelta(hours=n * 7, microseconds=n)).replace(tzinfo=None)),
+    "tz": ("timestamptz", pa.timestamp("us", "UTC"), lambda n: START + timedelta(hours=n * 7, microseconds=n)),
+    "s": ("string", pa.string(), lambda n: ["", "Brand#21/50%", f"{LONG}{n}"][min(n % 50, 2)]),
+    "u": ("uuid", pa.string(), lambda n: uuid.UUID(int=n * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128)),
+    "bin": ("binary", pa.binary(), lambda n: b"\xff" * (n % 20) + bytes([n % 256])),
+    "fx": ("fixed(2)", pa.binary(2), lambda n: (n * 13).to_bytes(2)),
+    "st": ("struct<a: int, z: string>", pa.struct({"a": pa.int32(), "z": pa.string()}), lambda n: {"a": n if n % 3 else None, "z": "z"}),
+    "li": ("array<array<int>>", pa.list_(pa.list_(pa.int32())), lambda n: [[n, None], [], None, [1]][: n % 5]),
+    "ma": ("map<string, double>", pa.map_(pa.string(), pa.float64()), lambda n: dict([("x", n / 2), ("y", None)][: n % 3])),
+}
+
+
+def sample(names: Iterable[str], count: int) -> tuple[str, pa.Schema, list[Record]]:
+    chosen = {name: COLUMNS[name] for name in names}
+    definition = ", ".join(f"{name} {column[0]}" for name, column in chosen.items())
+    schema = pa.schema({"id": pa.int32()} | {name: column[1] for name, column in chosen.items()})
+    # Some NULLs are scattered, and some fill whole pages.
+    rows = [
+        {"id": n} | {name: None if n % 11 == 10 or 1500 <= n < 1900 else column[2](n) for name, column in chosen.items()}
+        for n in range(count)
+    ]
+    return f"(id int NOT NULL, {definition})", schema, rows
+
+
+def equals(name: str, n: int) -> Filter:
+    value = COLUMNS[name][2](n)
+    text = value.isoformat() if isinstance(value, date) else str(value)
+    literal = text.lower() if isinstance(value, int | float | Decimal) else f"'{text}'"
+    return f"{name} = {literal}", lambda row: row[name] == value
+
+
+def every_type(p: Peers) -> None:
+    definition, schema, rows = sample(COLUMNS, 4000)
+    small = "'write.parquet.page-row-limit'='150', 'write.parquet.row-group-limit'='700', 'write.parquet.dict-size-bytes'='1000'"
+    p.load("w.types", f"{definition} TBLPROPERTIES ({small})", schema, rows)
+    filters = [equals(name, 2345) for name in ("b", "l", "f", "d9", "d18", "d30", "dt", "ts", "tz", "s")]
+    filters += [
+        ("s IS NULL", lambda row: row["s"] is None),
+        ("s = ''", lambda row: row["s"] == ""),
+        ("s LIKE 'a prefix longer than six%'", lambda row: (row["s"] or "").startswith(LONG)),
+        ("d < 10", lambda row: row["d"] is not None and row["d"] < 10),
+        ("id >= 3990", lambda row: row["id"] >= 3990),
+    ]
+    p.expect("w.types", rows, filters)
+    above: Filter = ("d > 5000", lambda row: row["d"] is not None and math.isnan(row["d"]))
+    p.expect("w.types", rows, [equals("u", 2345), above], engines="duckdb")
+
+    clock = [{"id": n, "t": time_of_day(n, 2, 3, 4)} for n in range(24)]
+    p.load("w.clock", "(id int, t time)", pa.schema({"id": pa.int32(), "t": pa.time64("us")}), clock)
+    p.expect("w.clock", clock, [("t < '02:00:00'", lambda row: row["id"] < 2)], engines="pyiceberg duckdb")  # Spark has no time
+
+
+def every_transform(p: Peers) -> None:
+    specs = ["b, l, f, d9, d30", "dt, ts, tz, s", "year(dt), month(ts), day(tz)", "month(dt), hour(ts), truncate(3, s), truncate(7, l)"]
+    specs += ["bucket(5, l), bucket(5, s), bucket(5, d30), bucket(5, dt), bucket(5, tz), truncate(50, d9)"]
+    for i, spec in enumerate(specs):
+        names = ["b", "l", "f", "d9", "d30", "dt", "ts", "tz", "s"]
+        definition, schema, rows = sample(names, 30)
+        p.load(f"w.parts{i}", f"{definition} PARTITIONED BY ({spec})", schema, rows)
+        used = [name for name in names if name in spec.replace("(", " ").replace(")", " ").replace(",", " ").split()]
+        filters = [equals(name, n) for name in used for n in (1, 25)]
+        p.expect(f"w.parts{i}", rows, [*filters, ("l IS NULL", lambda row: row["l"] is None)])
+
+
+def version_3(p: Peers) -> None:
+    p.icelite("""CREATE TABLE w.v3 (id int, v variant); INSERT INTO w.v3 VALUES (1, '{"a":[1,"x"]}'), (2, NULL);
+        ALTER TABLE w.v3 ADD COLUMN c string DEFAULT 'none'; INSERT INTO w.v3 (id) VALUES (3)""")
+    want: list[Record] = [{"id": n, "v": '{"a":[1,"x"]}' if n == 1 else None, "c": "none"} for n in (1, 2, 3)]
+    same("spark on w.v3", p.spark("SELECT id, to_json(v) AS v, c FROM w.v3"), want)
+
+
+def life(p: Peers, version: int) -> None:
+    """icelite and Spark take turns at one table, and every ref survives maintenance."""
+    t, model = f"w.life{version}", {n: f"v{n}" for n in range(300)}
+    refs: dict[str, list[Record]] = {}
+
+    def rows() -> list[Record]:
+        return [{"id": n, "p": n % 3, "v": v} for n, v in model.items()]
+
+    def both(run: Callable[[str], Any], modulus: int, first: int) -> None:
+        run(f"DELETE FROM {t} WHERE id % {modulus} = 0")
+        run(f"UPDATE {t} SET v = v || '!' WHERE id % {modulus} = 1")
+        run(f"INSERT INTO {t} VALUES ({first}, {first % 3}, 'new')")
+        for n in list(model):
+            if n % modulus == 0:
+                del model[n]
+            elif n % modulus == 1:
+                model[n] += "!"
+        model[first] = "new"
+
+    def check(tag: str) -> None:
+        filters: list[Filter] = [("p = 1", lambda row: row["p"] == 1), ("id < 40", lambda row: row["id"] < 40)]
+        p.expect(t, rows(), filters, engines="icelite spark pyiceberg duckdb")
+        p.icelite(f"ALTER TABLE {t} CREATE TAG {tag} RETAIN 7 DAYS")
+        refs[tag] = rows()
+
+    def row_ids(run: Callable[[str], list[Record]]) -> dict[int, int]:
+        return {row["id"]: row["r"] for row in run(f"SELECT id, _row_id AS r FROM {t}")} if version == 3 else {}
+
+    properties = f"'format-version'='{version}', 'commit.manifest.min-count-to-merge'='3'"
+    if version > 1:
+        properties += ", 'write.delete.mode'='merge-on-read', 'write.update.mode'='merge-on-read'"
+    schema = pa.schema({"id": pa.int32(), "p": pa.int32(), "v": pa.string()})
+    p.load(t, f"(id int, p int, old string) PARTITIONED BY (p) TBLPROPERTIES ({properties})", schema, rows())
+    p.icelite(f"ALTER TABLE {t} RENAME COLUMN old TO v; ALTER TABLE {t} ALTER COLUMN id TYPE bigint")
+    first_ids = row_ids(p.spark)
+    both(p.icelite, 7, 1000)
+    both(p.icelite, 11, 1001)
+    check("icelite_wrote")
+    both(p.spark, 13, 1002)
+    check("spark_wrote")
+    both(p.icelite, 17, 1003)
+
+    p.icelite(f"SET spark.wap.branch = audit; INSERT INTO {t} VALUES (2000, 2, 'audited')")
+    refs["audit"] = [*rows(), {"id": 2000, "p": 2, "v": "audited"}]
+    p.spark(f"INSERT INTO {t} VALUES (2001, 0, 'meanwhile')")
+    p.icelite(f"CALL system.cherrypick_snapshot('{t}', 'main', 'audit'); SET wap.id = job; INSERT INTO {t} VALUES (2002, 1, 'staged')")
+    p.spark(f"CALL system.publish_changes('{t}', 'job')")
+    model |= {2000: "audited", 2001: "meanwhile", 2002: "staged"}
+    check("published")
+
+    p.icelite(f"CALL system.rewrite_data_files('{t}')")
+    kept_ids = row_ids(p.spark)
+    assert kept_ids == row_ids(p.icelite) and len(set(kept_ids.values())) == len(kept_ids), "row ids differ or repeat"
+    assert all(first_ids.get(n, row_id) == row_id for n, row_id in kept_ids.items()), "a row lost its id"
+    assert p.spark(f"SELECT * FROM {t}.delete_files") == [], "compaction left delete files"
+    p.icelite(f"INSERT OVERWRITE {t} VALUES (3000, 0, 'only')")
+    model = {n: v for n, v in model.items() if n % 3} | {3000: "only"}
+
+    expired = p.icelite(f"CALL system.expire_snapshots('{t}', older_than => TIMESTAMP '2999-01-01 00:00:00')")
+    assert expired[0]["deleted_data_files_count"] + expired[0]["deleted_manifest_files_count"] > 0, expired
+    folder = Path(p.catalog.load_table(t).location().removeprefix("file:"))
+    (folder / "data" / "stray.parquet").write_text("x")
+    for file in folder.rglob("*"):
+        os.utime(file, (time.time() - 10 * 86400,) * 2)
+    p.icelite(f"CALL system.remove_orphan_files('{t}')")
+    assert not (folder / "data" / "stray.parquet").exists()
+    for ref, want in refs.items():
+        p.expect(t, want, ref=ref, engines="spark")
+    both(p.spark, 19, 4000)
+    p.spark(f"CALL system.rewrite_data_files(table => '{t}', options => map('rewrite-all', 'true'))")
+    check("maintained")
+
+
+CHECKS: dict[str, Callable[[Peers], None]] = {
+    "every_type": every_type,
+    "every_transform": every_transform,
+    "version_3": version_3,
+    "life_v1": lambda p: life(p, 1),
+    "life_v2": lambda p: life(p, 2),
+    "life_v3": lambda p: life(p, 3),
+}
+
+
+def start_spark(folder: Path, catalogs: dict[str, dict[str, str]]) -> SparkSession:
+    settings: dict[str, Any] = {
+        "spark.driver.extraClassPath": os.environ["ICELITE_CATALOG_JARS"],
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.warehouse.dir": str(folder / "unused"),
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    for name, properties in catalogs.items():
+        settings[f"spark.sql.catalog.{name}"] = "org.apache.iceberg.spark.SparkCatalog"
+        settings |= {f"spark.sql.catalog.{name}.{key}": value for key, value in (properties | {"cache-enabled": "false"}).items()}
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    session.sparkContext.setLogLevel("ERROR")
+    return session
+
+
+def main(program: str, folder: Path, chosen: list[str]) -> int:
+    os.environ["TZ"] = "UTC"
+    time.tzset()
+    warehouse, rest = folder / "warehouse", os.environ["ICELITE_REST"]
+    warehouse.mkdir(parents=True)
+    for dsn in (str(warehouse), rest):
+        subprocess.run([program, "sql", dsn, "CREATE NAMESPACE w"], check=True)
+    # The embedded catalog calls itself "default".
+    session = start_spark(
+        folder,
+        {
+            "default": {"type": "jdbc", "uri": f"jdbc:sqlite:{warehouse}/catalog.db", "warehouse": str(warehouse)},
+            "rest": {"type": "rest", "uri": rest},
+        },
+    )
+    duck = duckdb.connect(config={"autoinstall_known_extensions": False})
+    for extension in ("avro", "httpfs", "iceberg"):
+        duck.load_extension(f"{os.environ['ICELITE_DUCKDB_EXTENSIONS']}/{extension}.duckdb_extension")
+    passed = failed = 0
+    for name, dsn, uri in (("default", str(warehouse), f"sqlite:///{warehouse}/catalog.db"), ("rest", rest, rest)):
+        peers = Peers(program, folder, name, dsn, session, load_catalog(name, uri=uri), duck)
+        for label in chosen or CHECKS:
+            try:
+                CHECKS[label](peers)
+                passed += 1
+                print(f"ok   {label} on {name}", flush=True)
+            except Exception:
+                failed += 1
+                print(f"FAIL {label} on {name}\n{traceback.format_exc(3)[:3000]}", flush=True)
+    print(f"{passed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:]))
