@@ -168,7 +168,11 @@ func (r *run) evaluate(text string, into ...types.Field) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := r.start(stmt, into)
+	q, err := r.bind(stmt, into)
+	if err != nil {
+		return nil, err
+	}
+	result, err := r.start(q)
 	if err != nil {
 		return nil, err
 	}
