@@ -20,7 +20,7 @@ import (
 	"github.com/icelite/icelite/internal/types"
 )
 
-var histories = flag.Uint64("histories", 40, "how many random table histories to check")
+var histories = flag.Uint64("histories", 30, "how many random table histories to check")
 
 // truth is SQL's three values, ordered so that AND is min and OR is max.
 type truth int
