@@ -31,6 +31,9 @@ type Cache struct {
 
 	columnBytes, totalBytes int64
 
+	rows    atomic.Int64 // read since Tidy last looked
+	tidying sync.Mutex
+
 	mu                sync.Mutex
 	loading           map[any]*flight
 	metadata, columns pool

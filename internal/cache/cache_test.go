@@ -3,6 +3,8 @@ package cache_test
 import (
 	"context"
 	"errors"
+	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -146,6 +148,23 @@ func TestMetadataIsBoundedAndResistsAScan(t *testing.T) {
 	}
 	if c.Bytes() > 128*mib || scan(t, c, 0, 5)+scan(t, c, 0, 5) != 0 {
 		t.Errorf("holds %d bytes, or columns", c.Bytes())
+	}
+}
+
+func TestFullCacheDoesNotDoubleTheHeap(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	c := cache.New(512 * mib)
+	if _, err := cache.GetColumn(t.Context(), c, 0, func(context.Context) ([]byte, int64, error) { return make([]byte, 400*mib), 400 * mib, nil }); err != nil {
+		t.Fatal(err)
+	}
+	runtime.GC()
+	var stats runtime.MemStats
+	for range 12 {
+		runtime.KeepAlive(make([]byte, 32*mib))
+		c.Tidy(500_000)
+		if runtime.ReadMemStats(&stats); stats.HeapAlloc > 650*mib {
+			t.Fatalf("the heap has %d MiB", stats.HeapAlloc/mib)
+		}
 	}
 }
 

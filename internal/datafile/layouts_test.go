@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -162,6 +163,18 @@ func TestOldListAndMapLayouts(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestFewRowsAcrossPagesOfDifferentSizes(t *testing.T) {
+	big := strings.Repeat("x", 40<<10)
+	key, text := field(1, "key", "int"), field(2, "text", "string")
+	f := fileOf(build(4,
+		leaf(required, "key", 1, format.Int32, page("", "", 1, 2, 3, 4)),
+		leaf(required, "text", 2, format.ByteArray, page("", "", "a"), page("", "", big, "c"), page("", "", "d")),
+		leaf(required, "more", 3, format.ByteArray, page("", "", big, "f"), page("", "", "g", "h"))))
+	r := readOf([]types.Field{key, text, field(3, "more", "string")}, where(key, expr.Ge, "3"))
+	r.Env.Workers = 2
+	expect(t, f, r, "3 c g", "4 d h")
 }
 
 func TestEveryFramingOfLZ4(t *testing.T) {

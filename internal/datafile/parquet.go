@@ -1,7 +1,9 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -20,6 +22,8 @@ const (
 	splitRows  = 640_000
 	splitBytes = 32 << 20
 	pageRows   = 20_000
+	// maxGroupSplits keeps a false row count from filling memory with splits.
+	maxGroupSplits = 1 << 12
 )
 
 // parquetRead is a binding to a Parquet file.
@@ -112,12 +116,10 @@ func (r *parquetRead) tests(terms []*term) (tests []parquet.Test) {
 // cut appends the splits of a row group.
 func (r *parquetRead) cut(splits []plan.Split, g parquet.Narrowed, terms []*term) []plan.Split {
 	bytes, divisible := g.Cost()
-	parts := (bytes + splitBytes - 1) / splitBytes
+	parts := int64(1)
 	if divisible && bytes > 0 {
-		parts = max(parts, (g.Rows+splitRows-1)/splitRows)
+		parts = min(max((bytes+splitBytes-1)/splitBytes, (g.Rows+splitRows-1)/splitRows), maxGroupSplits)
 	}
-	// The bound keeps a false row count from making more splits than there are bytes to read.
-	parts = max(1, min(parts, bytes, 1<<12))
 	size := (g.Rows + parts - 1) / parts
 	if size > pageRows {
 		size = (size + pageRows - 1) / pageRows * pageRows
@@ -200,6 +202,9 @@ func (s *parquetSplit) Read(ctx context.Context, emit func(*vector.Batch) error)
 	p := s.newPipeline(s.group.FirstRow, func(ctx context.Context, stored int, sel *vector.Selection, v *vector.Vector) error {
 		return scan.Read(ctx, s.of.stored[stored], sel, v)
 	}, emit)
+	if workers := cmp.Or(s.env.Workers, runtime.GOMAXPROCS(0)); workers > 1 && len(s.output) > 1 && len(s.terms) > 0 {
+		p.onLookup = func(sel *vector.Selection) { scan.Preload(ctx, sel, workers) }
+	}
 	defer func() {
 		p.close()
 		used, skipped := scan.Close()
@@ -208,6 +213,7 @@ func (s *parquetSplit) Read(ctx context.Context, emit func(*vector.Batch) error)
 		if s.unread.Add(-1) <= 0 {
 			s.group.Release()
 		}
+		s.file.Cache.Tidy(s.rows)
 	}()
 	for _, span := range spans {
 		for row := span.From; ; {

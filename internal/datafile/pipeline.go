@@ -52,6 +52,9 @@ func (p *piece) unused() (columns []int) {
 	return columns
 }
 
+// lookupRows is the most rows of a run that pass the filter of what is taken for a lookup.
+const lookupRows = 32
+
 // fieldReader sets v to the selected rows of a stored field.
 type fieldReader func(ctx context.Context, stored int, sel *vector.Selection, v *vector.Vector) error
 
@@ -62,6 +65,8 @@ type pipeline struct {
 	readField fieldReader
 	emit      func(*vector.Batch) error
 	base      int64 // the position from which the reader counts rows
+	// onLookup, if set, is shown the first run of which any rows pass, if they are few.
+	onLookup func(*vector.Selection)
 
 	slots      []slot // as the binding's columns
 	programs   []*kernel.Program
@@ -147,6 +152,10 @@ func (p *pipeline) run(ctx context.Context, from int64, n int) error {
 	if sel.Len == 0 {
 		return nil
 	}
+	if p.onLookup != nil && sel.Len <= lookupRows {
+		p.onLookup(sel)
+	}
+	p.onLookup = nil
 	if err := p.gather(ctx, p.output, sel); err != nil {
 		return err
 	}

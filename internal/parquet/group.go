@@ -18,6 +18,10 @@ type Group struct {
 	Number  int
 	file    *File
 	streams []stream // by column.slot
+	bytes   int64
+	// whole is set if one scan should fetch all of it. Without an offset index, finding any of its pages takes fetching
+	// those before, and only a group too large to hold is worth fetching twice.
+	whole bool
 }
 
 // Group returns row group i. All columns must have been chosen.
@@ -26,21 +30,15 @@ func (f *File) Group(i int) *Group {
 	for slot, c := range f.leaves {
 		s := &g.streams[slot]
 		s.column, s.chunk, s.file = c, &g.Chunks[c.Leaf], f
+		g.bytes += s.chunk.Length
+		g.whole = g.whole || f.remote && s.chunk.OffsetIndex.Length == 0
 	}
+	g.whole = g.whole && g.bytes <= maxAheadBytes
 	return g
 }
 
-// Cost tells how much there is to read in the chosen columns, and whether a part of the group can be read without first
-// fetching the rest.
-func (g *Group) Cost() (storedBytes int64, divisible bool) {
-	divisible = true
-	for i := range g.streams {
-		chunk := g.streams[i].chunk
-		storedBytes += chunk.Length
-		divisible = divisible && (!g.file.remote || chunk.OffsetIndex.Length > 0)
-	}
-	return storedBytes, divisible
-}
+// Cost tells how much there is to read in the chosen columns, and whether the group may be read in parts.
+func (g *Group) Cost() (storedBytes int64, divisible bool) { return g.bytes, !g.whole }
 
 // Release drops the dictionaries that the cache does not keep. A later scan would read them again.
 func (g *Group) Release() {

@@ -23,9 +23,9 @@ type leafReader struct {
 	held  []heldPage
 	used  int64
 
-	plannedTable, plannedPages bool
-	zonePage                   int    // the page whose zones were last looked at
-	zones                      *zones // its zones, if they can rule anything out
+	omitted, plannedTable, plannedPages bool
+	zonePage                            int    // the page whose zones were last looked at
+	zones                               *zones // its zones, if they can rule anything out
 }
 
 type heldPage struct {
@@ -83,8 +83,9 @@ func (r *leafReader) page(ctx context.Context, i int) (_ *page, err error) {
 	if h.coded {
 		_, err = r.dictionary(ctx)
 	}
-	h.used = err == nil
-	r.used++
+	if h.used = err == nil; h.used {
+		r.used++
+	}
 	return h.page, err
 }
 
@@ -99,7 +100,9 @@ func (r *leafReader) load(ctx context.Context, i int, h *heldPage) (err error) {
 	entry := &r.pages.pages[i]
 	key := r.key(dataPart, entry.Offset)
 	if !cache.Admits(r.file.cache, key, 2*max(entry.Length, r.pages.pages[i+1].firstRow-entry.firstRow)) {
-		h.decoder = newDecoder(r.column)
+		if h.decoder == nil {
+			h.decoder = newDecoder(r.column)
+		}
 		if err = r.decode(ctx, i, h.decoder); err == nil {
 			h.page = &h.decoder.page
 		}

@@ -30,7 +30,7 @@ func (g *Group) Scan(spans []Span) *Scan {
 // Omit tells the scan not to fetch a column ahead, since it will not be read.
 func (s *Scan) Omit(c *Column) {
 	if c.node.Shape == primitive {
-		s.leaves[c.leaf.slot].plannedPages = true
+		s.leaves[c.leaf.slot].omitted = true
 	}
 }
 
@@ -60,7 +60,7 @@ func (s *Scan) Fetch(ctx context.Context) error {
 func (s *Scan) wanted() (ranges []Range) {
 	for i := range s.leaves {
 		r := &s.leaves[i]
-		if r.plannedPages {
+		if r.plannedPages || r.omitted {
 			continue
 		}
 		t := r.pages
@@ -77,7 +77,7 @@ func (s *Scan) wanted() (ranges []Range) {
 		r.plannedPages = true
 		before := len(ranges)
 		t.overlapping(s.spans, func(i int) {
-			if i < r.first {
+			if at := i - r.first; at < 0 || at < len(r.held) && r.held[at].page != nil {
 				return
 			}
 			if _, ok := cache.Find[*page](r.file.cache, r.key(dataPart, t.pages[i].Offset)); !ok {
@@ -96,7 +96,7 @@ func (s *Scan) tableRange(chunk *Chunk) Range {
 	switch {
 	case chunk.OffsetIndex.Length > 0:
 		return chunk.OffsetIndex
-	case chunk.Length <= localPolicy.window, s.group.file.remote && chunk.Length <= maxAheadBytes/2:
+	case chunk.Length <= localPolicy.window, s.group.whole:
 		return chunk.Range
 	}
 	return Range{}
