@@ -79,6 +79,7 @@ func (r *run) newGrouping(n *plan.Aggregate) (_ *grouping, err error) {
 	}
 	if len(n.Keys) > 0 {
 		g.groups = newKeyer(newKeyTable(typesOf(n.Keys)))
+		g.groups.table.ascending = len(g.groups.table.words) == 1
 	}
 	layout := plan.IDs(n.Input.Columns())
 	for i, e := range n.Calls {
@@ -201,13 +202,8 @@ func (g *grouping) eachBatch(t *keyTable, f sink) error {
 func (g *grouping) merge(other *grouping) error {
 	mine := []uint32{0} // by other's group
 	if g.groups != nil {
-		mine = make([]uint32, 0, other.count())
-		err := g.eachBatch(other.groups.table, func(keys *vector.Batch) error {
-			ids, err := g.groups.add(keys)
-			mine = append(mine, ids...)
-			return err
-		})
-		if err != nil {
+		var err error
+		if mine, err = g.mergeKeys(other.groups.table); err != nil {
 			return err
 		}
 	}
@@ -235,6 +231,20 @@ func (g *grouping) merge(other *grouping) error {
 	_ = other.account.set(g.run, 0) // giving back cannot fail
 	*other = grouping{}
 	return g.settle()
+}
+
+// mergeKeys returns the group that each of other's keys has or gets here.
+func (g *grouping) mergeKeys(other *keyTable) (mine []uint32, err error) {
+	if t := g.groups.table; t.ascending && other.ascending && t.columns[0].texts == nil {
+		return t.mergeAscending(other.words[0].values), nil
+	}
+	mine = make([]uint32, 0, other.count)
+	err = g.eachBatch(other, func(keys *vector.Batch) error {
+		ids, err := g.groups.add(keys)
+		mine = append(mine, ids...)
+		return err
+	})
+	return mine, err
 }
 
 // eachCall calls f for each aggregate, side by side unless there is little to do.

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"hash/maphash"
+	"slices"
 	"strings"
 )
 
@@ -9,14 +10,14 @@ var textSeed = maphash.MakeSeed()
 
 // textTable numbers strings from 1, in the order in which it first meets them. It keeps its own copies.
 type textTable struct {
-	values []string // values[0] stands for NULL
+	values []string // values[0] stands under a NULL
 	// slots holds a string's number, with the low half of its hash above that.
 	slots []uint64
 	arena strings.Builder
 	bytes int64
 }
 
-func newTextTable() *textTable { return &textTable{values: []string{""}, slots: make([]uint64, 16)} }
+func newTextTable() *textTable { return &textTable{values: []string{"?"}, slots: make([]uint64, 16)} }
 
 func hashText(s string) uint32 { return uint32(maphash.String(textSeed, s)) }
 
@@ -39,6 +40,31 @@ func (t *textTable) number(s string, h uint32, add bool) int64 {
 		t.grow()
 	}
 	return int64(id)
+}
+
+// touch loads what looking up the hashes will, in loops so short that the cache misses overlap.
+func (t *textTable) touch(hashes []int64) (sum uint64) {
+	if len(t.slots) < 1<<15 {
+		return 0
+	}
+	var buffer [256]uint32
+	slots, values := t.slots, t.values
+	for chunk := range slices.Chunk(hashes, len(buffer)) {
+		for i, h := range chunk {
+			at, mask := uint32(h), uint32(len(slots)-1)
+			slot, next := slots[at&mask], slots[(at+1)&mask]
+			if uint32(slot>>32) != at {
+				slot = next
+			}
+			buffer[i] = uint32(slot)
+		}
+		for _, id := range buffer[:len(chunk)] {
+			if s := values[id]; s != "" {
+				sum += uint64(s[0]) + uint64(s[len(s)-1])
+			}
+		}
+	}
+	return sum
 }
 
 func (t *textTable) keep(s string) string {

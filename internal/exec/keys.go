@@ -240,11 +240,7 @@ func (k *keyer) spellStrings(out []int64, v *vector.Vector, column int, add bool
 		for i, s := range v.Strings[:len(out)] {
 			out[i] = int64(hashText(s))
 		}
-		if slots := texts.slots; len(slots) > 1<<16 {
-			for _, h := range out {
-				k.touched += slots[h&int64(len(slots)-1)]
-			}
-		}
+		k.touched = texts.touch(out)
 		for i, h := range out {
 			out[i] = texts.number(v.Strings[i], uint32(h), add)
 		}

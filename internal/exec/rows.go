@@ -172,7 +172,9 @@ func (p *pile) add(b *vector.Batch) error {
 		return err
 	}
 	if len(p.chunks) == 0 || p.chunks[len(p.chunks)-1].Len+b.Len > vector.BatchRows {
-		p.chunks = append(p.chunks, newBatch(p.columns))
+		if p.chunks = append(p.chunks, newBatch(p.columns)); len(p.chunks) > 1 {
+			reserve(p.chunks[len(p.chunks)-1], vector.BatchRows, p.chunks[:1])
+		}
 	}
 	last := p.chunks[len(p.chunks)-1]
 	last.AppendRows(b, nil)
@@ -226,24 +228,32 @@ func (r *run) concatenate(chunks []*vector.Batch, columns []plan.Column) *vector
 		rows += chunk.Len
 		r.held.Add(-BatchBytes(chunk))
 	}
-	for i, v := range b.Columns {
-		switch v.Type.Class() {
-		case types.Ints:
-			v.Ints = make([]int64, 0, rows+1)
-		case types.Floats:
-			v.Floats = make([]float64, 0, rows+1)
-		case types.Wides:
-			v.Wides = make([]types.Int128, 0, rows+1)
-		default:
-			if slices.ContainsFunc(chunks, func(chunk *vector.Batch) bool { return len(chunk.Columns[i].Strings) > 0 }) {
-				v.Strings = make([]string, 0, rows+1)
-			}
-		}
-	}
+	reserve(b, rows+1, chunks) // a left join adds a row
 	for _, chunk := range chunks {
 		b.AppendRows(chunk, nil)
 	}
 	return b
+}
+
+// reserve makes room in an empty batch for rows like those of the chunks.
+func reserve(b *vector.Batch, rows int, chunks []*vector.Batch) {
+	for i, v := range b.Columns {
+		switch v.Type.Class() {
+		case types.Ints:
+			v.Ints = make([]int64, 0, rows)
+		case types.Floats:
+			v.Floats = make([]float64, 0, rows)
+		case types.Wides:
+			v.Wides = make([]types.Int128, 0, rows)
+		default:
+			if slices.ContainsFunc(chunks, func(chunk *vector.Batch) bool {
+				v := chunk.Columns[i]
+				return len(v.Strings) > 0 || v.Dict != chunks[0].Columns[i].Dict
+			}) {
+				v.Strings = make([]string, 0, rows)
+			}
+		}
+	}
 }
 
 // gather returns all the rows of an optimised plan.

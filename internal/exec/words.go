@@ -19,6 +19,8 @@ type wordTable struct {
 	// slots has the top half of its hash above that. direct's last entry is always empty.
 	direct []uint32
 	slots  []uint64
+	// ascending is set while tuples of one word have come in order. Only the last can come again, so neither is needed.
+	ascending bool
 }
 
 // word is one member of the tuples.
@@ -53,7 +55,7 @@ func (t *wordTable) bytes() int64 {
 // widen gives every tuple one more word, which is 0 in those so far.
 func (t *wordTable) widen() {
 	t.words = append(t.words, word{values: make([]int64, t.count)})
-	t.direct, t.slots = nil, nil
+	t.direct, t.slots, t.ascending = nil, nil, false
 }
 
 // lookup is the scratch space of one goroutine that uses a table.
@@ -67,6 +69,9 @@ type lookup struct {
 // add returns the number of each of n tuples, where in has a slice for each word.
 func (t *wordTable) add(l *lookup, in [][]int64, n int) []uint32 {
 	l.ids = sized(l.ids, n)
+	if t.ascending = t.ascending && t.addAscending(l.ids, in[0][:n]); t.ascending {
+		return l.ids
+	}
 	if t.direct == nil || !t.place(l.ids, in) {
 		if t.direct != nil || 2*(t.count+n) > len(t.slots) {
 			t.rebuild(l, in, n)
@@ -86,6 +91,46 @@ func (t *wordTable) add(l *lookup, in [][]int64, n int) []uint32 {
 		}
 		ids[i] = id - 1
 	}
+	return ids
+}
+
+// addAscending adds xs, unless they break the order.
+func (t *wordTable) addAscending(ids []uint32, xs []int64) bool {
+	values, count := t.words[0].values, t.count
+	if !slices.IsSorted(xs) || count > 0 && xs[0] < values[count-1] {
+		return false
+	}
+	if cap(values) < count+len(xs) {
+		values = slices.Grow(values, count+len(xs))
+	}
+	values = values[:count+len(xs)]
+	last := ^xs[0]
+	if count > 0 {
+		last = values[count-1]
+	}
+	for i, x := range xs {
+		values[count] = x
+		count += bit(x != last)
+		ids[i], last = uint32(count-1), x
+	}
+	t.words[0].values, t.count = values[:count], count
+	return true
+}
+
+// mergeAscending is add for all the words of another ascending table.
+func (t *wordTable) mergeAscending(xs []int64) []uint32 {
+	own, ids := t.words[0].values, make([]uint32, len(xs))
+	values, at := slices.Grow(own, len(xs)), 0
+	for i, x := range xs {
+		for at < len(own) && own[at] < x {
+			at++
+		}
+		if ids[i] = uint32(at); at == len(own) || own[at] != x {
+			ids[i], values = uint32(len(values)), append(values, x)
+			t.ascending = t.ascending && at == len(own)
+		}
+	}
+	t.words[0].values, t.count = values, len(values)
 	return ids
 }
 

@@ -142,7 +142,8 @@ func member(class []*expr.Expr, columns columnSet) *expr.Expr {
 func (r *region) attachSmallSides(p *part) {
 	r.sides = slices.DeleteFunc(r.sides, func(s side) bool {
 		both := p.columns.with(refs(s.node.Columns())...)
-		if s.rows > p.rows || anyFallible(s.terms) || !both.covers(expr.AllOf(s.terms...)) {
+		// An anti join tends to drop few rows, so it is worth less.
+		if s.rows >= p.rows || s.kind != plan.Semi && 10*s.rows > p.rows || anyFallible(s.terms) || !both.covers(expr.AllOf(s.terms...)) {
 			return false
 		}
 		p.relation = r.attach(p.relation, s)
