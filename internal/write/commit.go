@@ -37,22 +37,20 @@ func (tx *Transaction) Commit(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		tx.inDoubt = true
 		_, err := tx.catalog.Commit(ctx, swaps...)
 		if errors.Is(err, icelite.ErrCommitUnknown) || errors.Is(err, icelite.ErrConflict) || errors.Is(err, icelite.ErrAlreadyExists) {
 			// A refusal too may be the answer to a request that was sent twice.
 			err = tx.settle(ctx, changed, err)
 		}
-		if err == nil || errors.Is(err, icelite.ErrCommitUnknown) {
+		if tx.inDoubt = errors.Is(err, icelite.ErrCommitUnknown); err == nil {
 			for _, t := range changed {
 				t.files.paths, t.draft.files.paths = nil, nil
-				if err != nil {
-					t.superseded = nil
-				}
 			}
-			return err
+			return nil
 		}
 		m := changed[0].draft.first
-		if !errors.Is(err, icelite.ErrConflict) || attempt >= Number(m, "commit.retry.num-retries", 100) {
+		if tx.inDoubt || !errors.Is(err, icelite.ErrConflict) || attempt >= Number(m, "commit.retry.num-retries", 100) {
 			return err
 		}
 		least, most := Number(m, "commit.retry.min-wait-ms", 4), Number(m, "commit.retry.max-wait-ms", 500)

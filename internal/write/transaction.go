@@ -34,6 +34,8 @@ type Transaction struct {
 	catalog Catalog
 	open    Opener
 	tables  []*Table
+	// inDoubt is set while the catalog may refer to the transaction's files, so that not even a panic deletes them.
+	inDoubt bool
 }
 
 // Begin starts a transaction.
@@ -89,8 +91,8 @@ func (tx *Transaction) Forget(ctx context.Context, t *Table) {
 
 // Rollback ends the transaction and deletes the files that it wrote. After Commit it does nothing.
 func (tx *Transaction) Rollback(ctx context.Context) {
-	for _, t := range tx.tables {
-		t.discard(ctx)
+	for i := 0; i < len(tx.tables) && !tx.inDoubt; i++ {
+		tx.tables[i].discard(ctx)
 	}
 	tx.tables = nil
 }

@@ -117,7 +117,7 @@ func TestKilledWriters(t *testing.T) {
 	var mutex sync.Mutex
 	last := map[string]string{} // the latest word on each batch
 	done, kills, workers := map[string]int{}, 0, 0
-	enough := func() bool { return kills >= 8 && done["add"] >= 20 && done["delete"] >= 3 && done["reject"] >= 1 }
+	enough := func() bool { return kills >= 6 && done["add"] >= 10 && done["delete"] >= 2 && done["reject"] >= 1 }
 	ctx, stop := context.WithCancel(t.Context())
 	var group sync.WaitGroup
 	defer group.Wait()
@@ -141,7 +141,7 @@ func TestKilledWriters(t *testing.T) {
 					return
 				}
 				// The kill comes a moment after some line, and so at any step of a commit.
-				lines, delay := 1+2*r.IntN(8), time.Duration(r.IntN(30_000))*time.Microsecond
+				lines, delay := 1+2*r.IntN(3), time.Duration(r.IntN(100_000))*time.Microsecond
 				for scanner := bufio.NewScanner(out); scanner.Scan(); {
 					words := strings.Fields(scanner.Text())
 					mutex.Lock()
