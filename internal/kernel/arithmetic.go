@@ -101,7 +101,8 @@ func bindDecimals(name string, args []*expr.Expr) (*expr.Expr, error) {
 	return call(name, decimalFor(max(aWhole, bWhole)+1, scale), args...), nil
 }
 
-func bindNegate(name string, args []*expr.Expr) (*expr.Expr, error) {
+// bindSignChange binds unary minus and abs.
+func bindSignChange(name string, args []*expr.Expr) (*expr.Expr, error) {
 	e, err := asNumber(args[0])
 	switch {
 	case err != nil:
@@ -110,7 +111,7 @@ func bindNegate(name string, args []*expr.Expr) (*expr.Expr, error) {
 		return native(name, anyType, e), nil
 	case e.Type.IsInteger():
 		return call(name, long, e), nil
-	case e.Loose && e.Type.Scale == 0 && e.Value.Wide == types.Int128{Lo: 1 << 63}:
+	case name == expr.Neg && e.Loose && e.Type.Scale == 0 && e.Value.Wide == types.Int128{Lo: 1 << 63}:
 		return longConst(math.MinInt64), nil
 	}
 	return call(name, e.Type, e), nil

@@ -276,3 +276,18 @@ func TestEveryComparisonFollowsTheOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestDecimalsBecomeTheNearestDouble(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 3000 {
+		typ := types.DecimalOf(types.MaxDigits, r.IntN(types.MaxDigits+1))
+		v := randomExact(r, typ, 1+r.IntN(types.MaxDigits), 8)
+		for i, x := range v.Wides {
+			if exact := ratAt(v, i); exact != nil {
+				if want, _ := exact.Float64(); decimalToFloat(x, int(typ.Scale)) != want {
+					t.Fatalf("%s became %v, want %v", exact.FloatString(int(typ.Scale)), decimalToFloat(x, int(typ.Scale)), want)
+				}
+			}
+		}
+	}
+}

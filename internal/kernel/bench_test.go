@@ -41,6 +41,7 @@ func BenchmarkProgram(b *testing.B) {
 		{"like", `(like str:a '%final%12%')`},
 		{"substr", `(substr str:a 1 2)`},
 		{"year", `(year date:1970-01-01)`},
+		{"to integer", `(cast:long double:0)`},
 		{"round", `(round d15.2:0 1)`},
 	} {
 		for _, rows := range []int{1, vector.BatchRows} {

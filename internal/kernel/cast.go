@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -60,7 +61,7 @@ var affinities = []struct {
 	kind types.Kind
 }{
 	{"int", types.Long}, {"char", types.String}, {"clob", types.String}, {"text", types.String},
-	{"blob", types.Binary}, {"real", types.Double}, {"floa", types.Double}, {"doub", types.Double},
+	{"blob", types.Binary}, {"real", types.Double}, {"floa", types.Double}, {"doub", types.Double}, //nolint:misspell // SQLite looks for these four letters
 }
 
 // CastTo is Cast to a type as SQL names it, with the numbers in its parentheses.
@@ -232,6 +233,22 @@ func (c *compiler) convert(e *expr.Expr, to types.Type, exact bool) node {
 		return c.fail(fmt.Errorf("cannot cast %s to %s", describe(e), to))
 	case to.Class() == types.Nested:
 		return &nesting{arg: c.compile(e), convert: convert, out: vector.New(to)}
+	case to.IsInteger() && isFloat(from) && !exact:
+		return c.strict(to, eachOrFail(func(f float64) (int64, error) {
+			if math.Abs(f) < math.MaxInt32 {
+				return int64(f), nil
+			}
+			v, err := convert(types.FloatValue(f))
+			return v.Int, err
+		}), e)
+	case to.IsInteger() && from.Class() == types.Ints && (!exact || from.Scale == 0):
+		unit := int64(types.Pow10[from.Scale].Lo)
+		return c.strict(to, eachOrFail(func(n int64) (int64, error) {
+			if whole := n / unit; to.Kind == types.Long || whole == int64(int32(whole)) {
+				return whole, nil
+			}
+			return n, doesNotFit(from, types.IntValue(n), to)
+		}), e)
 	}
 	return c.strict(to, eachRow(func(args []types.Value) (types.Value, error) { return convert(args[0]) }), e)
 }

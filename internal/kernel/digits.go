@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -136,10 +137,29 @@ func decimalToFloat(x types.Int128, scale int) float64 {
 	if n := int64(x.Lo); x.IsInt64() && (scale == 0 || (-1<<53 <= n && n <= 1<<53 && scale <= exactPowers)) {
 		return float64(n) / math.Pow10(scale)
 	}
+	if size := x.Abs(); scale <= fivesInWord && (size.Hi > 0 || (size.Hi == 0 && size.Lo > 1)) {
+		return math.Copysign(divideByPow10(size, scale), float64(x.Hi))
+	}
 	var buffer [48]byte
 	t := types.DecimalOf(types.MaxDigits, scale)
 	f, _ := strconv.ParseFloat(string(types.Append(buffer[:0], t, types.DecimalValue(t, x))), 64)
 	return f
+}
+
+// fivesInWord is the highest power of five that fits 64 bits.
+const fivesInWord = 27
+
+// divideByPow10 rounds once. It divides by the power's fives to 63 bits or more, and leaves its twos to the exponent.
+func divideByPow10(x types.Int128, scale int) float64 {
+	power := types.Pow10[scale]
+	fives := power.Lo>>scale | uint64(power.Hi)<<(64-scale)
+	hi, lo, shift := uint64(x.Hi), x.Lo, 0
+	if hi == 0 {
+		hi, lo, shift = lo>>1, lo<<63, 63
+	}
+	up, divisorUp := bits.LeadingZeros64(hi)-1, bits.LeadingZeros64(fives)
+	quotient, rest := bits.Div64(hi<<up|lo>>(64-up), lo<<up, fives<<divisorUp)
+	return math.Ldexp(float64(quotient|uint64(bit(rest != 0))), divisorUp-up-shift-scale)
 }
 
 // wholeDigits is how many digits a value of an exact type may have before the point.

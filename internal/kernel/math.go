@@ -18,19 +18,6 @@ func bindMod(_ string, args []*expr.Expr) (*expr.Expr, error) {
 	return e, err
 }
 
-func bindAbs(name string, args []*expr.Expr) (*expr.Expr, error) {
-	e, err := asNumber(args[0])
-	switch {
-	case err != nil:
-		return nil, err
-	case !e.Type.IsNumeric():
-		return native(name, anyType, e), nil
-	case e.Type.IsInteger():
-		return call(name, long, e), nil
-	}
-	return call(name, e.Type, e), nil
-}
-
 func absKernel(c *compiler, e *expr.Expr) node {
 	switch e.Type.Class() {
 	case types.Floats:

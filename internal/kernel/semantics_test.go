@@ -194,6 +194,9 @@ func TestCasts(t *testing.T) {
 	(cast:long d9.2:-1.99) => -1 long
 	(cast:long str:~12~) => 12 long
 	(cast:long str:12abc) => error: not a number
+	(cast:int double:-2.9) => -2 int
+	(cast:int double:2147483647.5) => 2147483647 int
+	(cast:int double:2147483648) => error: does not fit
 	(cast:long double:NaN) => error: does not fit
 	(cast:long double:9223372036854775808) => error: does not fit
 	(cast:int long:2147483648) => error: does not fit

@@ -66,10 +66,10 @@ func defineOperators() {
 
 func defineNumberFunctions() {
 	define(function{2, 2, bindArithmetic, arithmeticKernel, arithmeticFallible}, expr.Add, expr.Sub, expr.Mul, expr.Div, expr.Mod)
-	define(function{1, 1, bindNegate, negateKernel, arithmeticFallible}, expr.Neg)
+	define(function{1, 1, bindSignChange, negateKernel, arithmeticFallible}, expr.Neg)
 	define(function{2, 2, bindMod, nil, nil}, "mod")
 	define(function{kernel: numericTextKernel, fallible: always}, numericText)
-	define(function{1, 1, bindAbs, absKernel, arithmeticFallible}, "abs")
+	define(function{1, 1, bindSignChange, absKernel, arithmeticFallible}, "abs")
 	define(function{1, 1, bindSign, signKernel, nil}, "sign")
 	define(function{1, 2, bindRound, roundKernel, roundFallible}, "round", "trunc")
 	define(function{1, 1, bindRound, roundKernel, nil}, "ceil", "ceiling", "floor")

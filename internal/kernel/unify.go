@@ -106,14 +106,14 @@ func commonNumber(args []*expr.Expr) types.Type {
 	for _, e := range args {
 		w, s := shape(e)
 		whole, scale = max(whole, w), max(scale, s)
-		switch kind := e.Type.Kind; {
-		case kind == types.Decimal:
+		switch e.Type.Kind {
+		case types.Decimal:
 			decimals = true
-		case kind == types.Float:
+		case types.Float:
 			floats = true
-		case kind == types.Double:
+		case types.Double:
 			doubles = true
-		case kind == types.Long:
+		case types.Long:
 			longs = longs || !e.Loose || !holds(types.Of(types.Int), types.Widen(e.Value.Int))
 		}
 	}
