@@ -74,8 +74,8 @@ func explain(err error, subject string, kinds map[int]error) error {
 	if kind := kinds[rest.Status(err)]; kind != nil {
 		return kind
 	}
-	if named, ok := errors.AsType[*icelite.Error](err); ok && named.Kind == icelite.ErrDenied {
-		return &icelite.Error{Kind: named.Kind, Message: subject, Err: err}
+	if errors.Is(err, icelite.ErrDenied) {
+		return &icelite.Error{Kind: icelite.ErrDenied, Message: subject, Err: err}
 	}
 	return err
 }

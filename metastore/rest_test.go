@@ -259,7 +259,7 @@ func TestRESTCommitOutcomes(t *testing.T) {
 		server.Requests()
 		server.Fail(test.faults...)
 		_, err := c.Commit(t.Context(), metastoretest.Append(table))
-		wrong := slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) != (kind == test.want) })
+		wrong := slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) != errors.Is(test.want, kind) })
 		if n := len(server.Requests()); wrong || n != test.posts || test.want == nil && err != nil {
 			t.Errorf("%s: after %d requests: %v; want %v", what, n, err, test.want)
 		}

@@ -55,7 +55,7 @@ func (s *S3) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	s.mu.Lock()
 	object, exists := s.objects[name]
-	var reply http.HandlerFunc = Answer(http.StatusOK, "")
+	reply := Answer(http.StatusOK, "")
 	switch {
 	case err != nil:
 		reply = Hangup

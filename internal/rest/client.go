@@ -241,7 +241,7 @@ func (c *call) attempt(ctx context.Context) (Reply, error) {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	maps.Copy(request.Header, c.Header)
-	for key, value := range c.Client.Properties {
+	for key, value := range c.Properties {
 		if name, ok := strings.CutPrefix(key, option.Header); ok {
 			request.Header.Set(name, value)
 		}

@@ -27,16 +27,8 @@ import (
 	"github.com/icelite/icelite/storage"
 	_ "github.com/icelite/icelite/storage/azure"
 	_ "github.com/icelite/icelite/storage/gcs"
-	_ "github.com/icelite/icelite/storage/s3"
 	"github.com/icelite/icelite/storage/storagetest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // env never returns "", which would leave a store to look for its real service.
 func env(name string) string {

@@ -1,3 +1,3 @@
-// Package servertest holds the tests that run against real catalog and storage servers. They have
-// the build tag peers; ".ci/peers catalogs" starts the servers and runs them.
+// Package servertest holds the tests that run SQL and the contracts against catalog and storage
+// servers. Those that need real ones have the build tag peers, and ".ci/peers catalogs" runs them.
 package servertest
