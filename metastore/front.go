@@ -9,6 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/access"
 	"github.com/icelite/icelite/internal/fault"
@@ -19,6 +21,8 @@ type front struct {
 	inner    Catalog
 	pool     *access.Pool
 	readOnly error
+	// tables holds the keys of names that have loaded.
+	tables *lru.Cache[string, struct{}]
 }
 
 // match returns the one candidate that is typed, exactly or else in another letter case.
@@ -101,7 +105,7 @@ func (f *front) onTable(ctx context.Context, typed Name, do func(Name) error) er
 		return noTable(typed)
 	}
 	err := do(typed)
-	if !missing(err) {
+	if !missing(err) || f.extendsTable(typed) {
 		return err
 	}
 	name, respellErr := f.respellTable(ctx, typed)
@@ -111,6 +115,16 @@ func (f *front) onTable(ctx context.Context, typed Name, do func(Name) error) er
 		return err
 	}
 	return do(name)
+}
+
+// extendsTable reports a name such as db.t$files or db.t.branch_x, where db.t is known to be a table.
+// Callers try those as tables first, and should not pay for listings each time.
+func (f *front) extendsTable(name Name) bool {
+	if table, _, ok := strings.Cut(name.Table, "$"); ok && f.tables.Contains(Name{name.Namespace, table}.key()) {
+		return true
+	}
+	last := len(name.Namespace) - 1
+	return last >= 0 && f.tables.Contains(Name{name.Namespace[:last], name.Namespace[last]}.key())
 }
 
 // impossible reports a name that no catalog can hold.
@@ -166,6 +180,7 @@ func (f *front) Load(ctx context.Context, name Name) (t *Table, err error) {
 	if err != nil {
 		return nil, err
 	}
+	f.tables.ContainsOrAdd(name.key(), struct{}{})
 	if f.readOnly != nil && t.ReadOnly == nil {
 		frozen := *t
 		frozen.freeze(f.readOnly)

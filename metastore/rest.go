@@ -119,7 +119,12 @@ func (r *restCatalog) Load(ctx context.Context, name Name) (*Table, error) {
 		request.Header.Set("If-None-Match", last.etag)
 	}
 	reply, err := r.client.Do(ctx, request)
-	if err != nil {
+	if rest.Status(err) == http.StatusBadRequest && (len(name.Namespace) > 1 || strings.Contains(name.Table, "$")) {
+		// Some catalogs refuse a name that they cannot hold, where the caller has db.t$files or db.t.branch_x to try next.
+		absent := tableError(icelite.ErrTableNotFound, name, "not found")
+		absent.Err = err
+		return nil, absent
+	} else if err != nil {
 		return nil, explain(err, "cannot load table "+name.String(), map[int]error{http.StatusNotFound: noTable(name)})
 	} else if reply.NotModified {
 		return last.table, nil

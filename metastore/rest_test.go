@@ -122,6 +122,20 @@ func TestRESTSaysWhatIsNotACatalog(t *testing.T) {
 	}
 }
 
+func TestRESTNamesThatExtendATable(t *testing.T) {
+	server := serveCatalog(t, routes{})
+	c := open(t, server.URL)
+	must(c.Load(t.Context(), name("db.t")))
+	for _, extended := range []string{"db.t$files", "db.t.branch_x"} {
+		server.Requests()
+		server.Fail(refuse(400, "BadRequestException"))
+		wantError(t, errorOf(c.Load(t.Context(), name(extended))), icelite.ErrTableNotFound)
+		if got := server.Requests(); len(got) != 1 {
+			t.Errorf("%s took %q", extended, got)
+		}
+	}
+}
+
 func TestRESTETag(t *testing.T) {
 	var current atomic.Int64
 	server := serveCatalog(t, routes{"GET " + tablePath: func(w http.ResponseWriter, r *http.Request) {

@@ -1,6 +1,7 @@
 package servertest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,7 +27,7 @@ type lake struct {
 	catalog *fake.Server
 	dsn     string
 	keys    atomic.Int64 // the number of the current keys
-	behind  atomic.Int64 // how many metadata files before the last the catalog points to
+	version atomic.Int64 // of the metadata file that the catalog points to; 0 for the last
 }
 
 func newLake(t *testing.T) *lake {
@@ -40,7 +41,12 @@ func newLake(t *testing.T) *lake {
 			return
 		}
 		folder := "shop/" + path.Base(r.URL.Path) + "/metadata/"
-		file := fmt.Sprintf("%sv%d.metadata.json", folder, len(must(fs.Glob(files, folder+"v*.json")))-int(l.behind.Load()))
+		versions := len(must(fs.Glob(files, folder+"v*.json")))
+		if versions == 0 {
+			http.NotFound(w, r)
+			return
+		}
+		file := fmt.Sprintf("%sv%d.metadata.json", folder, cmp.Or(int(l.version.Load()), versions))
 		fake.Answer(200, fmt.Sprintf(`{"metadata-location": "s3://b/%s", "metadata": %s,
 			"config": {"s3.endpoint": %q, "s3.access-key-id": "key%d", "s3.secret-access-key": "vended-secret"}}`,
 			file, must(fs.ReadFile(files, file)), l.s3.URL, l.keys.Load()))(w, r)
@@ -160,9 +166,9 @@ func TestRenewingKeysLeavesThePin(t *testing.T) {
 	})
 	tx := must(connect(t, l.dsn).BeginTx(t.Context(), nil))
 	defer func() { _ = tx.Rollback() }()
-	l.behind.Store(int64(len(must(filepath.Glob("../../testdata/warehouse/shop/orders/metadata/v*.json"))) - 2)) // November's commit
+	l.version.Store(2) // November's commit
 	wantValue(t, tx, "SELECT count(*) FROM shop.orders$snapshots", "1")
-	l.behind.Store(0)
+	l.version.Store(0)
 	l.keys.Add(1)
 	wantValue(t, tx, total, "9336.33")
 }
