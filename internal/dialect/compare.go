@@ -62,6 +62,9 @@ func (b *binder) row(sc *scope, e ast.Expr) []*expr.Expr {
 			}
 			row[i] = b.add(&special{kind: scalarSubquery, query: one}, "subquery", one.out[0].Type)
 		}
+		if b.Bound != nil && len(row) == 1 {
+			b.Bound[e] = row[0]
+		}
 		return row
 	}
 	return []*expr.Expr{b.expr(sc, e)}

@@ -70,6 +70,8 @@ type Options struct {
 	Pushdown Pushdown
 	// Into, if set, are the columns that will store the result, which gets their types.
 	Into []types.Field
+	// Bound, if set, is filled with what each expression was bound to.
+	Bound map[ast.Expr]*expr.Expr
 }
 
 // Column is a column of a result.

@@ -72,6 +72,14 @@ func (b *binder) exprs(sc *scope, list []ast.Expr) []*expr.Expr {
 func (b *binder) expr(sc *scope, e ast.Expr) *expr.Expr {
 	b.enter()
 	defer b.leave()
+	bound := b.form(sc, e)
+	if b.Bound != nil {
+		b.Bound[e] = bound
+	}
+	return bound
+}
+
+func (b *binder) form(sc *scope, e ast.Expr) *expr.Expr {
 	switch e := e.(type) {
 	case *ast.Ident:
 		return b.identifier(sc, e)

@@ -29,6 +29,8 @@ type Engine struct {
 	namespace []string
 	// version is what ref or as_of make the default.
 	version table.Selector
+	// remote, if set, runs the SELECTs.
+	remote Remote
 
 	opening sync.Mutex
 	closed  bool
@@ -50,9 +52,6 @@ func NewEngine(config icelite.Config) (*Engine, error) {
 	if given > 1 {
 		return nil, errors.New("give only one of the options ref, as_of and pins")
 	}
-	if config.Engine != "" {
-		return nil, fmt.Errorf("option engine: unknown engine %q", config.Engine)
-	}
 	e := &Engine{config: config, cache: cache.New(max(cmp.Or(config.CacheBytes, defaultCacheBytes), 0))}
 	if config.Namespace != "" {
 		e.namespace = strings.Split(config.Namespace, ".")
@@ -65,7 +64,9 @@ func NewEngine(config icelite.Config) (*Engine, error) {
 	} else if config.AsOf != "" {
 		return nil, fmt.Errorf("option as_of: %q is no ISO 8601 time, such as 2026-03-05T10:00:00Z, and no snapshot id; for a branch or tag use ref", config.AsOf)
 	}
-	return e, nil
+	var err error
+	e.remote, err = openRemote(config.Engine)
+	return e, err
 }
 
 // Session opens the catalog if it is not open yet, and starts a session.
@@ -87,15 +88,18 @@ func (e *Engine) Session(ctx context.Context) (_ *Session, err error) {
 	return &Session{engine: e}, nil
 }
 
-// Close releases the catalog.
-func (e *Engine) Close() error {
+// Close releases the catalog and the remote engine.
+func (e *Engine) Close() (err error) {
 	e.opening.Lock()
 	defer e.opening.Unlock()
-	wasOpen := e.catalog != nil && !e.closed
-	if e.closed = true; !wasOpen {
-		return nil
+	if e.catalog != nil && !e.closed {
+		err = e.catalog.Close()
 	}
-	return e.catalog.Close()
+	if e.remote != nil && !e.closed {
+		err = errors.Join(err, e.remote.Close())
+	}
+	e.closed = true
+	return err
 }
 
 // Tuning turns off parts of the engine. No setting may change an answer, which is what tests use it to show.

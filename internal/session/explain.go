@@ -81,6 +81,12 @@ func (r *run) explain(stmt *syntax.Statement) (*Result, error) {
 }
 
 func (r *run) steps(stmt *syntax.Statement) ([]string, error) {
+	if pinned, err := r.forRemote(stmt); err != nil {
+		return nil, err
+	} else if pinned != nil {
+		sql, err := r.engine.remote.SQL(pinned)
+		return []string{"Spark runs: " + sql}, err
+	}
 	q, err := r.bind(stmt, nil)
 	if err != nil {
 		return nil, err
@@ -102,21 +108,23 @@ func (r *run) steps(stmt *syntax.Statement) ([]string, error) {
 
 func (r *run) analyze(stmt *syntax.Statement) ([]string, error) {
 	start := time.Now()
-	result, err := r.query(stmt, nil)
+	result, err := r.route(stmt)
 	if err != nil {
 		return nil, err
 	}
 	rows, err := result.Drain()
+	totals := []string{fmt.Sprintf("rows: %d", rows), fmt.Sprintf("time: %s", time.Since(start).Round(time.Microsecond))}
+	if result.env == nil { // another engine did the work
+		return totals, err
+	}
 	stats := &result.env.Stats
 	pruned := func(what string, p *plan.Pruned) string {
 		return fmt.Sprintf("%s: %d read, %d skipped", what, p.Read.Load(), p.Skipped.Load())
 	}
-	return []string{
+	return append([]string{
 		pruned("manifests", &stats.Manifests), pruned("files", &stats.Files),
 		pruned("row groups", &stats.RowGroups), pruned("pages", &stats.Pages),
 		fmt.Sprintf("deletes: %d files applied, %d rows removed", stats.DeleteFiles.Load(), stats.DeletedRows.Load()),
 		fmt.Sprintf("SQLite steps: %d", stats.SQLiteSteps.Load()),
-		fmt.Sprintf("rows: %d", rows),
-		fmt.Sprintf("time: %s", time.Since(start).Round(time.Microsecond)),
-	}, err
+	}, totals...), err
 }

@@ -23,6 +23,8 @@ type run struct {
 	tables map[string]*loaded
 	// pins are the versions that the statement reads.
 	pins []icelite.Pin
+	// lastTable is the table whose rows were resolved last.
+	lastTable *PinnedTable
 	// writes has the changes of the transaction, or outside one of the statement.
 	writes *write.Transaction
 	watch  *watch
@@ -96,8 +98,10 @@ func (r *run) Evaluate(q *dialect.Query) (types.Value, error) {
 func (r *run) start(q *dialect.Query) (_ *Result, err error) {
 	result := &Result{Columns: q.Columns, env: r.newEnv()}
 	if q.Node != nil {
-		result.stream, err = exec.Open(r.ctx, result.env, q.Node)
-		return result, err
+		if result.stream, err = exec.Open(r.ctx, result.env, q.Node); err != nil {
+			return nil, err
+		}
+		return result, nil
 	}
 	host, err := r.host()
 	if err != nil {

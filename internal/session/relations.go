@@ -54,6 +54,7 @@ func (r *run) source(parts []string, at *version, metadataTable string) (plan.So
 		return source, nil
 	}
 	if err == nil {
+		r.lastTable = &PinnedTable{r.engine.fullName(parts), pin}
 		return r.rowsOf(pin), nil
 	}
 	if !isNotFound(err) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/icelite/icelite/internal/bridge"
 	"github.com/icelite/icelite/internal/dialect"
-	"github.com/icelite/icelite/internal/exec"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/types"
@@ -21,7 +20,7 @@ type Result struct {
 
 	env *plan.Env
 	// The rows come from stream, or from statement, or are all in ready.
-	stream    *exec.Stream
+	stream    Batches
 	statement *bridge.Statement
 	ready     *vector.Batch
 	// stepped is set while statement stands on a row that has not been returned.

@@ -29,7 +29,7 @@ func (s *Session) Run(ctx context.Context, stmt *syntax.Statement, args []any) (
 	case syntax.Empty:
 		return &Result{}, nil
 	case syntax.Query:
-		return r.query(stmt, nil)
+		return r.route(stmt)
 	case syntax.Explain, syntax.ExplainAnalyze:
 		return r.explain(stmt)
 	case syntax.Describe:

@@ -6,7 +6,6 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	"github.com/icelite/icelite/internal/dialect"
-	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/syntax"
 	"github.com/icelite/icelite/internal/types"
 )
@@ -73,22 +72,9 @@ func (r *run) showTables(namespace []string) (*Result, error) {
 	return listing([]dialect.Column{column("namespace", types.String), column("name", types.String)}, rows)
 }
 
-// lastSource remembers the source that a statement read last.
-type lastSource struct {
-	*run
-	source plan.Source
-}
-
-func (l *lastSource) Table(ref dialect.TableRef) (dialect.Relation, error) {
-	relation, err := l.run.Table(ref)
-	l.source = relation.Source
-	return relation, err
-}
-
 // describe lists the columns of a table or of a query.
 func (r *run) describe(stmt *syntax.Statement) (*Result, error) {
-	catalog := &lastSource{run: r}
-	q, err := dialect.Bind(stmt, dialect.Options{Catalog: catalog, Args: r.args})
+	q, err := r.bind(stmt, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +82,9 @@ func (r *run) describe(stmt *syntax.Statement) (*Result, error) {
 	for i, c := range q.Columns {
 		fields[i] = types.Field{Name: c.Name, Type: c.Type, Required: c.NotNull}
 	}
-	ofTable := catalog.source != nil && isWholeTable(stmt.Select)
+	ofTable := r.lastTable != nil && isWholeTable(stmt.Select)
 	if ofTable {
-		fields = catalog.source.Fields()
+		fields = r.lastTable.Pin.Schema.Fields
 	}
 	var rows [][]types.Value
 	for _, f := range fields {

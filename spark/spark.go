@@ -1,0 +1,113 @@
+// Package spark runs a handle's SELECTs on a Spark Connect server. Import it
+// for its side effect, and add engine=sc://host:port to the DSN:
+//
+//	import _ "github.com/icelite/icelite/spark"
+//
+// icelite still pins each table and types the query. It then sends the text
+// with explicit snapshot ids, and refuses what Spark would answer differently.
+package spark
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/session"
+	"github.com/icelite/icelite/internal/types"
+)
+
+func init() { session.OpenSpark = open }
+
+type engine struct {
+	*client
+	// proven holds each snapshot that Spark was shown to have, by table and manifest list.
+	proven sync.Map
+}
+
+func open(url string) (session.Remote, error) {
+	c, err := newClient(url)
+	if err != nil {
+		return nil, fmt.Errorf("option engine: %w", err)
+	}
+	return &engine{client: c}, nil
+}
+
+func (e *engine) SQL(q *session.PinnedQuery) (string, error) {
+	if err := checkPortable(q); err != nil {
+		return "", err
+	}
+	return rewrite(q, e.catalog)
+}
+
+func (e *engine) Query(ctx context.Context, q *session.PinnedQuery) (session.Batches, error) {
+	sql, err := e.SQL(q)
+	if err != nil {
+		return nil, err
+	}
+	// A server forgets an idle session, and with it the settings.
+	if err := e.configure(ctx); err != nil {
+		return nil, err
+	}
+	for _, t := range q.Tables {
+		if err := e.prove(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	return e.query(ctx, sql, q.Columns)
+}
+
+// prove checks that Spark's table of the same name has the pinned snapshot. Spark shows no
+// table's uuid, so the proof is the snapshot's random id together with its manifest list's path.
+func (e *engine) prove(ctx context.Context, t session.PinnedTable) error {
+	snapshot := t.Pin.Snapshot
+	if snapshot == nil {
+		return nil // Spark will not read the table
+	}
+	name := tableName(e.catalog, t.Name)
+	key := fmt.Sprint(name, snapshot.ID, snapshot.ManifestList)
+	if _, ok := e.proven.Load(key); ok {
+		return nil
+	}
+	if _, err := e.strings(ctx, "REFRESH TABLE "+name); err != nil {
+		return fmt.Errorf("cannot find %s on Spark; if it is not in Spark's current catalog, add /;catalog=NAME to the engine's URL: %w", t.Name, err)
+	}
+	lists, err := e.strings(ctx, fmt.Sprintf("SELECT manifest_list FROM %s.snapshots WHERE snapshot_id = %dL", name, snapshot.ID))
+	if err != nil {
+		return fmt.Errorf("%s is no Iceberg table on Spark: %w", t.Name, err)
+	}
+	if !slices.Contains(lists, snapshot.ManifestList) {
+		failure := fault.New(icelite.ErrSnapshotNotFound, "Spark's table %s does not have snapshot %d of %s: it is another table, "+
+			"or the snapshot is expired or not committed; point Spark and the DSN at the same catalog", name, snapshot.ID, t.Name)
+		failure.Table, failure.SnapshotID = t.Name.String(), snapshot.ID
+		return failure
+	}
+	e.proven.Store(key, true)
+	return nil
+}
+
+// strings runs a statement that gives at most one column, of text.
+func (e *engine) strings(ctx context.Context, sql string) (values []string, err error) {
+	var columns []dialect.Column
+	if strings.HasPrefix(sql, "SELECT") {
+		columns = []dialect.Column{{Type: types.Of(types.String)}}
+	}
+	rows, err := e.query(ctx, sql, columns)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for {
+		b, err := rows.Next()
+		if b == nil || err != nil {
+			return values, err
+		}
+		for i := range b.Len {
+			values = append(values, b.Columns[0].StringAt(i))
+		}
+	}
+}
