@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/conformance/matrix"
 )
 
 // shop has one good row on main, and the given rows on the branch b.
@@ -210,6 +212,35 @@ func TestAuditsUnderTheCurrentSchema(t *testing.T) {
 	execute(t, db, "ALTER TABLE db.t DROP COLUMN kind; ALTER TABLE db.t ADD COLUMN kind string")
 	if _, err := Publish(t.Context(), db, "db.t", "b", NotNull("kind")); !errors.Is(err, ErrBlocked) {
 		t.Errorf("readers would see only NULL, and got %v", err)
+	}
+}
+
+func TestReadersAreJudgedOnTheAuditedSnapshot(t *testing.T) {
+	db := shop(t, "(id) VALUES (2), (3)")
+	execute(t, db, `ALTER TABLE db.t SET TBLPROPERTIES ('format-version' = '3'); DELETE FROM db.t.branch_b WHERE id = 2`)
+	recorded, err := matrix.Recorded()
+	if err != nil {
+		t.Fatal(err)
+	}
+	features, err := matrix.Features(t.Context(), db, "db.t", "b")
+	if err != nil || !slices.Contains(features, "delete.vector") {
+		t.Fatalf("got %v, %v", features, err)
+	}
+	readers, err := recorded.Assess(features)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, reader := range readers {
+		report, err := Run(t.Context(), db, "db.t", "b", ReadableBy(reader.Name), SQL("SELECT 1 FROM db.t.features WHERE feature = 'delete.vector'"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r := report.Results[0]; r.Passed != (reader.Status == matrix.Safe) || !strings.HasSuffix(r.Message, reader.Reason()) {
+			t.Errorf("%s is %s, and got %+v", reader.Name, reader.Status, r)
+		}
+		if report.Results[1].Bad != 1 {
+			t.Error("the features are main's")
+		}
 	}
 }
 

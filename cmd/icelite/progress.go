@@ -59,8 +59,10 @@ func (p *progress) draw(w io.Writer, stopped <-chan struct{}) {
 			continue
 		}
 		if bar == nil {
-			bar = progressbar.NewOptions(full, progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(30), progressbar.OptionSetPredictTime(false))
+			bar = progressbar.NewOptions(full, progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(30),
+				progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(true))
 		}
 		_ = bar.Set(min(full-1, int(full*float64(p.done.Load())/float64(total))))
+		_ = bar.RenderBlank() // Set draws only when the percentage changes, and the clock must run
 	}
 }

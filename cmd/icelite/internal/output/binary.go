@@ -3,6 +3,7 @@ package output
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -45,6 +46,18 @@ func writeArrow(w io.Writer, records array.RecordReader) (rows int64, err error)
 	return rows, err
 }
 
+// storable makes an int of each column that is always NULL, since a table's data files leave those out.
+func storable(fields []types.Field) []types.Field {
+	fields = slices.Clone(fields)
+	for i := range fields {
+		t := &fields[i].Type
+		if t.Fields = storable(t.Fields); t.Kind == types.Unknown {
+			t.Kind = types.Int
+		}
+	}
+	return fields
+}
+
 func writeParquet(w io.Writer, records array.RecordReader) (int64, error) {
 	fields, err := arrowconv.Fields(records.Schema())
 	if err != nil {
@@ -57,7 +70,7 @@ func writeParquet(w io.Writer, records array.RecordReader) (int64, error) {
 	for i, name := range distinct(names) {
 		fields[i].Name = name
 	}
-	file, err := parquetwrite.New(w, fields, parquetwrite.Options{NoFieldIDs: true})
+	file, err := parquetwrite.New(w, storable(fields), parquetwrite.Options{NoFieldIDs: true})
 	if err != nil {
 		return 0, err
 	}
