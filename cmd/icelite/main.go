@@ -21,14 +21,10 @@ import (
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-
 	root, started := newRoot(), false
 	noteStart(root, &started)
 	root.SetArgs(shieldComments(os.Args[1:]))
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := root.ExecuteC()
 	if err == nil {
 		return 0
 	}
@@ -79,10 +75,10 @@ func say(w io.Writer, format string, args ...any) {
 	_, _ = fmt.Fprintln(w, output.EscapeLines(fmt.Sprintf(format, args...)))
 }
 
-// interruptible returns a context that Ctrl-C ends, so that a command can stop cleanly. A second Ctrl-C
-// ends the process.
+// interruptible returns a context that Ctrl-C or SIGTERM ends, so that a command can stop cleanly. A second
+// signal ends the process.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

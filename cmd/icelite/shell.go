@@ -54,12 +54,15 @@ func runShell(ctx context.Context, r *runner, db *sql.DB) error {
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
-	defer context.AfterFunc(ctx, func() { _ = s.editor.Close(); os.Exit(1) })() // a prompt cannot be woken
 
 	s.loadHistory()
 	say(s.messages, "icelite %s. Type .help for help.", strings.Fields(version())[0])
 	for {
-		line, err := s.editor.Prompt(map[bool]string{true: "icelite> ", false: "     ..> "}[s.pending == ""])
+		prompt := "icelite> "
+		if s.pending != "" {
+			prompt = "     ..> "
+		}
+		line, err := s.editor.Prompt(prompt)
 		switch {
 		case errors.Is(err, liner.ErrPromptAborted):
 			s.pending = ""

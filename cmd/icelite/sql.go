@@ -44,6 +44,13 @@ Rows go to standard output, and all else to standard error.`,
 			if interactive && (path != "" || !isTerminal(cmd.OutOrStdout())) {
 				return usagef("the shell writes to a terminal: to keep a result, give its SQL as an argument")
 			}
+			script := strings.Join(args[1:], "")
+			if len(args) == 1 && !interactive {
+				var err error
+				if script, err = readScript(cmd.InOrStdin()); err != nil {
+					return err
+				}
+			}
 			return withDatabase(args[0], func(db *sql.DB) (err error) {
 				if r.conn, err = db.Conn(cmd.Context()); err != nil {
 					return err
@@ -51,17 +58,10 @@ Rows go to standard output, and all else to standard error.`,
 				defer func() { _ = r.conn.Close() }() // it only goes back to the pool
 				r.messages = cmd.ErrOrStderr()
 				return writeOutput(cmd.OutOrStdout(), path, func(w io.Writer) error {
-					switch r.out = w; {
-					case interactive:
+					if r.out = w; interactive {
 						return runShell(cmd.Context(), &r, db)
-					case len(args) == 2:
-						return r.script(cmd.Context(), args[1])
 					}
-					text, err := readScript(cmd.InOrStdin())
-					if err != nil {
-						return err
-					}
-					return r.script(cmd.Context(), text)
+					return r.script(cmd.Context(), script)
 				})
 			})
 		},
