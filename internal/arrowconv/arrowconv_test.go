@@ -134,7 +134,7 @@ func TestImport(t *testing.T) {
 
 func recordOf(t *testing.T, dt arrow.DataType, values string) arrow.RecordBatch {
 	t.Helper()
-	a, _, err := array.FromJSON(memory.DefaultAllocator, dt, strings.NewReader(values), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, dt, strings.NewReader(values))
 	if err != nil {
 		t.Fatal(err)
 	}

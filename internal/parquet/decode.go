@@ -13,6 +13,9 @@ import (
 	"github.com/icelite/icelite/internal/vector"
 )
 
+// plainDictionary is what version 1 writers call both a dictionary's encoding and that of its codes.
+const plainDictionary format.Encoding = 2
+
 // decoder turns one stored page into a plain one, in memory that it keeps for the next.
 type decoder struct {
 	page // the result, valid until the next decode
@@ -59,7 +62,7 @@ func (d *decoder) open(h *pageHeader, stored []byte, chunk *Chunk) ([]byte, erro
 
 // decodeDictionary returns a dictionary that owns its memory.
 func (d *decoder) decodeDictionary(h *pageHeader, stored []byte, chunk *Chunk) (*dictionary, error) {
-	if h.kind != format.DictionaryPage || h.encoding != format.Plain && h.encoding != format.PlainDictionary {
+	if h.kind != format.DictionaryPage || h.encoding != format.Plain && h.encoding != plainDictionary {
 		return nil, errHeader
 	}
 	body, err := d.open(h, stored, chunk)
@@ -101,7 +104,7 @@ func (d *decoder) decodeData(h *pageHeader, stored []byte, chunk *Chunk, dict fu
 		return nil
 	case d.logical == logicalNull:
 		return errors.New("it has values in a column that is declared always NULL")
-	case h.encoding == format.RLEDictionary || h.encoding == format.PlainDictionary:
+	case h.encoding == format.RLEDictionary || h.encoding == plainDictionary:
 		err = d.decodeCodes(body, n, dict)
 	default:
 		err = d.decodeValues(h.encoding, body, n)

@@ -98,7 +98,7 @@ func parseFooter(tail []byte, size int64) (*Footer, error) {
 	case m.refusal != "":
 		return nil, fault.Feature(m.refusal)
 	case w.err != nil:
-		return nil, fmt.Errorf("its footer is unreadable: %v", w.err)
+		return nil, fmt.Errorf("its footer is unreadable: %s", w.err.Error()) // it must not match io.EOF
 	}
 	return m.footer(size - n)
 }
