@@ -14,7 +14,7 @@ import (
 var (
 	switchSeed    = flag.Uint64("switches.seed", 2, "the seed of the tables and queries")
 	switchQueries = flag.Int("switches.queries", 200, "how many queries to run")
-	switchBudget  = flag.Int64("switches.budget", 32<<10, "the memory budget in bytes of the run that falls back to SQLite")
+	switchBudget  = flag.Int64("switches.budget", 1<<10, "the memory budget in bytes of the run that falls back to SQLite")
 )
 
 // TestSwitchesChangeNoAnswer runs each query with everything off, and then with everything on and in other combinations.

@@ -50,7 +50,13 @@ func (c *cursor) Filter(plan string, args *sqlite.Call) (found bool, err error) 
 			return false, err
 		}
 		// An IN is most often asked once, and then needs no rows kept.
-		if !once || c.keys[0].op != "IN" {
+		isList := c.keys[0].op == "IN"
+		if !once && isList {
+			if err := r.keep(); err != nil {
+				return false, err
+			}
+		}
+		if !isList || (!once && !r.tooLarge) {
 			return c.lookUp()
 		}
 		c.wanted = newIndex(c.sought)

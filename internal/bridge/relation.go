@@ -32,6 +32,8 @@ type Relation struct {
 	numbers []bool
 	// named is set once the SQL is seen to use the relation.
 	named bool
+	// searchable is set once SQLite has been offered a lookup.
+	searchable bool
 	// estimate is negative until it is asked for.
 	estimate int64
 	// ahead is a stream whose blocking steps have run, waiting for the first scan.
@@ -65,7 +67,9 @@ func (r *Relation) BestIndex(q *sqlite.Query) (sqlite.Access, error) {
 		}
 		r.estimate = rows
 	}
-	return Access(r.work.env, q.Constraints, r.estimate, len(r.numbers)), nil
+	access := Access(r.work.env, q.Constraints, r.estimate, len(r.numbers))
+	r.searchable = r.searchable || access.Plan != ""
+	return access, nil
 }
 
 // Access chooses how a relation of the given size serves constraints: by every equality at once, else by
@@ -188,18 +192,25 @@ func (r *Relation) keep() error {
 	}
 }
 
+// hold keeps the rows for lookups, or fails.
+func (r *Relation) hold() error {
+	if err := r.keep(); err != nil || !r.tooLarge {
+		return err
+	}
+	return fmt.Errorf("a join must hold more rows than fit: %w", exec.ErrBudget)
+}
+
 // index returns the hash index on keys, which it builds once.
 func (r *Relation) index(keys []key) (*index, error) {
 	name := fmt.Sprint(keys)
 	if x := r.indexes[name]; x != nil {
 		return x, nil
 	}
-	if err := r.keep(); err != nil {
+	if err := r.hold(); err != nil {
 		return nil, err
 	}
-	if r.tooLarge || !r.reserve(int64(r.rows.Len)*indexBytesPerRow) {
-		return nil, fmt.Errorf("a join must hold more rows than fit: %w", exec.ErrBudget)
-	}
+	// An index is small beside its rows, so it counts against the budget but is never refused.
+	r.reserve(int64(r.rows.Len) * indexBytesPerRow)
 	hashes, err := new(hasher).ofRows(keys, r.rows, nil)
 	if err != nil {
 		return nil, err

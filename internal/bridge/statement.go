@@ -150,7 +150,7 @@ func floatLiteral(f float64) string {
 }
 
 // Query compiles the SQL, whose result has the given types, and runs the blocking steps of its tables.
-// An index is built when SQLite first looks a key up, so exec.ErrBudget may also come from Next.
+// An index is built when SQLite first looks a key up, so exec.ErrBudget may also come from Next; see Secure.
 func (s *Statement) Query(sql string, columns []types.Type) (err error) {
 	defer fault.Recover(&err)
 	if s.stmt != nil {
@@ -177,6 +177,19 @@ func (s *Statement) Query(sql string, columns []types.Type) (err error) {
 
 // Next moves to the next row. Errors from tables, kernels and the context keep their identity.
 func (s *Statement) Next() (bool, error) { return s.stmt.Step() }
+
+// Secure loads the tables that SQLite has not reached yet and may search. Called
+// after the first row, it leaves no later one to fail with exec.ErrBudget.
+func (s *Statement) Secure() error {
+	for _, slot := range s.tables {
+		if r := s.conn.tables.held[slot]; r.named && r.searchable && r.scans == 0 {
+			if err := r.hold(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // Value returns a value of the current row, with its column's type or, where that is Any, its own.
 func (s *Statement) Value(i int) (types.Type, types.Value, error) {

@@ -106,6 +106,12 @@ func TestARepeatedQueryAsksOnlyForEachTablesPointer(t *testing.T) {
 	l.wantRequests(t, "first in a transaction", 2, 0)
 	wantValue(t, tx, joined, "77")
 	l.wantRequests(t, "again in a transaction", 0, 0)
+
+	const branch = "SELECT count(*) FROM shop.orders.branch_main"
+	wantValue(t, tx, branch, "77")
+	l.wantRequests(t, "a name that could be a table's", 1, 0)
+	wantValue(t, tx, branch, "77")
+	l.wantRequests(t, "that name again", 0, 0)
 }
 
 func TestAHandleWithResolvedPinsMakesNoRequest(t *testing.T) {

@@ -38,6 +38,7 @@ type Engine struct {
 	pins    []icelite.Pin
 	// settled holds, by name, the tables whose default version no commit can change.
 	settled sync.Map
+	absent  sync.Map // see run.absent
 }
 
 // NewEngine checks a configuration. Nothing is opened before the first session.

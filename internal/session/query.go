@@ -124,6 +124,9 @@ func (r *run) start(q *dialect.Query) (_ *Result, err error) {
 		return nil, err
 	}
 	if result.stepped {
+		if err := statement.Secure(); err != nil {
+			return nil, err
+		}
 		result.statement = statement
 	}
 	return result, nil

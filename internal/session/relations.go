@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/datafile"
@@ -19,6 +20,7 @@ import (
 	"github.com/icelite/icelite/internal/syntax"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/metastore"
 	"github.com/icelite/icelite/storage"
 )
 
@@ -48,13 +50,18 @@ func (r *run) Table(ref dialect.TableRef) (dialect.Relation, error) {
 // source resolves a table's name, which may end in that of a metadata table, a
 // branch or a tag. A table that really has such a name comes first.
 func (r *run) source(parts []string, at *version, metadataTable string) (plan.Source, error) {
-	pin, err := r.pin(r.engine.fullName(parts), at)
+	name := r.engine.fullName(parts)
+	var pin *table.Pin
+	err := r.knownAbsent(name)
+	if err == nil {
+		pin, err = r.pin(name, at)
+	}
 	if err == nil && metadataTable != "" {
 		source, _ := metatable.Source(pin, metadataTable)
 		return source, nil
 	}
 	if err == nil {
-		r.lastTable = &PinnedTable{r.engine.fullName(parts), pin}
+		r.lastTable = &PinnedTable{name, pin}
 		return r.rowsOf(pin), nil
 	}
 	if !isNotFound(err) {
@@ -76,7 +83,32 @@ func (r *run) source(parts []string, at *version, metadataTable string) (plan.So
 	default:
 		return nil, err
 	}
-	return r.source(base, at, metadataTable)
+	source, failure := r.source(base, at, metadataTable)
+	if absent := r.absent(); absent != nil && failure == nil {
+		absent.Store(nameKey(name), err)
+	}
+	return source, failure
+}
+
+// absent holds, by name, the catalog's answer that a name such as db.t.branch_x is no table. It is kept
+// as long as the tables are, so that a repeated query asks for nothing; it is nil where they are not kept.
+func (r *run) absent() *sync.Map {
+	switch {
+	case r.tx != nil:
+		return &r.tx.absent
+	case r.engine.config.Pins != "":
+		return &r.engine.absent
+	}
+	return nil
+}
+
+func (r *run) knownAbsent(name metastore.Name) error {
+	if absent := r.absent(); absent != nil {
+		if err, ok := absent.Load(nameKey(name)); ok {
+			return err.(error)
+		}
+	}
+	return nil
 }
 
 // splitSuffix takes what follows the last $ or, if there is none, the last dot off a name.

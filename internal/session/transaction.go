@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/write"
@@ -11,6 +12,7 @@ import (
 // transaction keeps what it first saw of each table.
 type transaction struct {
 	tables   map[string]*loaded
+	absent   sync.Map // see run.absent
 	writes   *write.Transaction
 	readOnly bool
 }
