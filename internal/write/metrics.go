@@ -71,8 +71,8 @@ func describeFile(e *manifest.Entry, s *parquetwrite.Summary, modeOf func(int, *
 		if c.Field.Type.Class() == types.Floats {
 			nans = manifestwrite.AddCount(nans, id, c.NaNs)
 		}
-		// Some readers take a lower bound without an upper one for a fault.
-		if low, high := c.Bounds(c.Field.Type, int(mode)); mode != countsOnly && high.Valid {
+		// Bounds leave NaN out, and a reader that overlooks the NaN count would skip those rows.
+		if low, high := c.Bounds(c.Field.Type, int(mode)); mode != countsOnly && high.Valid && c.NaNs == 0 {
 			lower, upper = manifestwrite.AddBound(lower, c.Field, low), manifestwrite.AddBound(upper, c.Field, high)
 		}
 	}
