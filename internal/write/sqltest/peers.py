@@ -183,8 +183,10 @@ def every_transform(p: Peers) -> None:
         definition, schema, rows = sample(names, 30)
         p.load(f"w.parts{i}", f"{definition} PARTITIONED BY ({spec})", schema, rows)
         used = [name for name in names if name in spec.replace("(", " ").replace(")", " ").replace(",", " ").split()]
-        filters = [equals(name, n) for name in used for n in (1, 25)]
-        p.expect(f"w.parts{i}", rows, [*filters, ("l IS NULL", lambda row: row["l"] is None)])
+        p.expect(f"w.parts{i}", rows, [*(equals(name, 25) for name in used), ("l IS NULL", lambda row: row["l"] is None)])
+        # Row 1 is before 1970, where DuckDB prunes month and day partitions wrongly, in PyIceberg's tables too.
+        engines = "spark pyiceberg" if "month" in spec else "spark pyiceberg duckdb"
+        p.expect(f"w.parts{i}", rows, [equals(name, 1) for name in used], engines=engines)
 
 
 def version_3(p: Peers) -> None:
