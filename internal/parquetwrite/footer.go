@@ -32,11 +32,11 @@ type rowGroup struct {
 }
 
 func (w *Writer) endRowGroup() error {
-	if err := w.wait(); err != nil || w.groupRows == 0 {
+	if err := w.retire(0); err != nil || w.groupRows == 0 {
 		return err
 	}
 	g := rowGroup{RowGroup: format.RowGroup{NumRows: w.groupRows, FileOffset: max(w.offset, int64(len(magic))), Ordinal: int16(len(w.groups))}}
-	e := newEncoder(w, 0)
+	e := newEncoder(w, nil)
 	defer e.release()
 	for _, l := range w.leaves {
 		if err := w.writeChunk(&g, l, e); err != nil {
@@ -48,8 +48,7 @@ func (w *Writer) endRowGroup() error {
 		l.chunk = chunk{}
 	}
 	w.groups = append(w.groups, g)
-	w.groupRows = 0
-	w.settle()
+	w.groupRows, w.groupBytes, w.groupMemory = 0, 0, 0
 	return nil
 }
 
@@ -57,13 +56,14 @@ func (w *Writer) writeChunk(g *rowGroup, l *leaf, e *encoder) error {
 	start := max(w.offset, int64(len(magic)))
 	meta := format.ColumnMetaData{Type: l.physical, PathInSchema: l.path, Codec: w.codec.id, Encoding: []format.Encoding{format.Plain, format.RLE}, DataPageOffset: start}
 	if l.dictPages > 0 {
-		data, err := e.seal(l, l.dict.plain, format.PageHeader{
+		p := &encodedPage{leaf: l, header: &format.PageHeader{
 			Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(l.dict.count)}),
-		})
-		if err != nil {
+		}}
+		if err := e.seal(p, l.dict.plain); err != nil {
 			return err
 		}
-		if err := w.write(data); err != nil {
+		p.count()
+		if err := w.write(p.data); err != nil {
 			return err
 		}
 		meta.DictionaryPageOffset, meta.DataPageOffset = start, w.offset

@@ -31,7 +31,7 @@ type leaf struct {
 
 // chunk is a leaf's share of the row group in hand.
 type chunk struct {
-	pages                    []encodedPage
+	pages                    []*encodedPage
 	dict                     dictionary
 	dictPages                int  // the leading pages that hold codes
 	plain                    bool // the dictionary takes no more values
@@ -39,7 +39,10 @@ type chunk struct {
 }
 
 type encodedPage struct {
-	data     []byte // header and body
+	leaf     *leaf
+	header   *format.PageHeader // until it is sealed
+	data     []byte             // header and body
+	saved    int                // by compression
 	firstRow int64
 	stats    Stats
 }
@@ -86,12 +89,14 @@ func (e *encoder) page(l *leaf, p page) (err error) {
 		body = append(append(body, byte(width)), e.part...)
 	}
 	e.body = body
-	data, err := e.seal(l, body, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
-		NumValues: int32(p.entries), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-		Statistics: format.Statistics{NullCount: stats.Nulls},
-	})})
-	l.pages = append(l.pages, encodedPage{data, e.firstRow, stats})
-	return err
+	encoded := &encodedPage{leaf: l, firstRow: e.job.firstRow, stats: stats, header: &format.PageHeader{
+		Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+			NumValues: int32(p.entries), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+			Statistics: format.Statistics{NullCount: stats.Nulls},
+		}),
+	}}
+	l.pages = append(l.pages, encoded)
+	return e.compress(encoded)
 }
 
 // levels appends n levels after their length; nil levels are all at most.
@@ -105,19 +110,24 @@ func (e *encoder) levels(body []byte, levels []uint8, most uint8, n int) (_ []by
 }
 
 // seal compresses a page's body and puts its header in front.
-func (e *encoder) seal(l *leaf, body []byte, header format.PageHeader) (_ []byte, err error) {
+func (e *encoder) seal(p *encodedPage, body []byte) (err error) {
 	if len(body) > math.MaxInt32/2 {
-		return nil, invalid(l.name, "a value is larger than 1 GiB")
+		return invalid(p.leaf.name, "a value is larger than 1 GiB")
 	}
 	if e.to, err = e.w.codec.compress(e.to[:0], body); err != nil {
-		return nil, err
+		return err
 	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(body)), int32(len(e.to))
-	header.CRC = int32(crc32.ChecksumIEEE(e.to))
-	head, err := marshal(&header)
-	l.uncompressed += int64(len(head) + len(body))
-	l.compressed += int64(len(head) + len(e.to))
-	return slices.Concat(head, e.to), err
+	p.header.UncompressedPageSize, p.header.CompressedPageSize = int32(len(body)), int32(len(e.to))
+	p.header.CRC = int32(crc32.ChecksumIEEE(e.to))
+	head, err := marshal(p.header)
+	p.header, p.data, p.saved = nil, slices.Concat(head, e.to), len(body)-len(e.to)
+	return err
+}
+
+// count adds a sealed page to its chunk's sizes.
+func (p *encodedPage) count() {
+	p.leaf.compressed += int64(len(p.data))
+	p.leaf.uncompressed += int64(len(p.data) + p.saved)
 }
 
 func marshal(v any) ([]byte, error) { return thrift.Marshal(new(thrift.CompactProtocol), v) }

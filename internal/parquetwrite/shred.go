@@ -11,8 +11,8 @@ import (
 
 // encoder turns columns into pages. It holds one goroutine's scratch memory.
 type encoder struct {
-	w        *Writer
-	firstRow int64
+	w   *Writer
+	job *job
 
 	def, rep       []uint8
 	rows, codes    []int32
@@ -24,14 +24,14 @@ type encoder struct {
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
-func newEncoder(w *Writer, firstRow int64) *encoder {
+func newEncoder(w *Writer, j *job) *encoder {
 	e := encoders.Get().(*encoder)
-	e.w, e.firstRow = w, firstRow
+	e.w, e.job = w, j
 	return e
 }
 
 func (e *encoder) release() {
-	e.w = nil
+	e.w, e.job = nil, nil
 	clear(e.strings[:cap(e.strings)])
 	encoders.Put(e)
 }

@@ -151,13 +151,15 @@ func (e *encoder) byteValues(body []byte, l *leaf, p page, stats *Stats) (_ []by
 	}
 	if room := e.room(l, len(values)); room > 0 {
 		if e.codes, coded = l.dict.addStrings(e.codes, values, l.length == 0, room); coded {
-			return body, true, l.inspect(e.distinct(l, values), stats)
+			return body, true, l.inspect(e.distinct(l, values), stats, false)
 		}
 	}
+	start, lengths := len(body), 0
 	for _, s := range values {
-		body = appendBytes(body, s, l.length == 0)
+		body, lengths = appendBytes(body, s, l.length == 0), lengths|len(s)
 	}
-	return body, false, l.inspect(values, stats)
+	// Lengths under 128 are ASCII, so they neither spoil nor mend the text between them.
+	return body, false, l.inspect(values, stats, lengths < 128 && utf8.Valid(body[start:]))
 }
 
 func appendBytes(b []byte, s string, withLength bool) []byte {
@@ -192,18 +194,18 @@ func (e *encoder) recode(l *leaf, values []string, codes []uint32, stats *Stats)
 		e.codes = append(e.codes, remap[code]-1)
 	}
 	e.remap = remap
-	return l.inspect(e.strings, stats)
+	return l.inspect(e.strings, stats, false)
 }
 
 // inspect checks the values and takes their bounds.
-func (l *leaf) inspect(values []string, stats *Stats) error {
+func (l *leaf) inspect(values []string, stats *Stats, knownText bool) error {
 	t := l.field.Type
 	if t.Class() != types.Strings || t.Kind == types.Geometry || t.Kind == types.Geography {
 		return nil
 	}
 	low, high := values[0], values[0]
 	for _, s := range values {
-		if t.Kind == types.String && !utf8.ValidString(s) {
+		if t.Kind == types.String && !knownText && !utf8.ValidString(s) {
 			return invalid(l.name, "%.40q is not UTF-8 text", s)
 		}
 		if l.length > 0 && len(s) != l.length {

@@ -10,11 +10,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"
 )
@@ -36,7 +32,7 @@ type Options struct {
 const maxStageBytes = 16 << 20
 
 // Writer writes one file. Rows gather in a stage, which becomes one page of
-// each column; the columns are encoded in parallel while the next stage fills.
+// each column while the next stage fills.
 // Every Writer needs a Close or an Abort.
 type Writer struct {
 	out     io.Writer
@@ -46,8 +42,9 @@ type Writer struct {
 
 	stage, spare *vector.Batch
 	stageBytes   []int // of each column
-	encoding     *errgroup.Group
-	encodingRaw  int64
+	jobs         []*job
+	jobBytes     int64
+	cores        chan struct{} // a token for each page being compressed
 
 	offset    int64
 	groupRows int64
@@ -82,7 +79,7 @@ func New(out io.Writer, fields []types.Field, o Options) (*Writer, error) {
 	o.DictionaryBytes = cmp.Or(o.DictionaryBytes, 2<<20)
 	o.RowGroupRows = cmp.Or(o.RowGroupRows, 1<<20)
 	o.RowGroupBytes = cmp.Or(o.RowGroupBytes, 128<<20)
-	w := &Writer{out: out, options: o, stageBytes: make([]int, len(fields))}
+	w := &Writer{out: out, options: o, stageBytes: make([]int, len(fields)), cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	var err error
 	if w.codec, err = codecFor(o.Codec, o.Level); err != nil {
 		return nil, err
@@ -105,10 +102,7 @@ func (w *Writer) Write(b *vector.Batch, rows []int32) error {
 		if w.stage == nil {
 			w.stage = vector.NewBatch(w.types)
 		}
-		n := min(left, w.options.PageRows-w.stage.Len, int(w.options.RowGroupRows-w.groupRows)-w.stage.Len)
-		if n > vector.BatchRows {
-			n = vector.BatchRows
-		}
+		n := min(left, vector.BatchRows, w.options.PageRows-w.stage.Len, int(w.options.RowGroupRows-w.groupRows)-w.stage.Len)
 		full := false
 		for {
 			if n < left && rows == nil {
@@ -214,63 +208,9 @@ func (w *Writer) staged() (total int64) {
 	return total
 }
 
-// encodeStage starts encoding the stage, once the one before it is done.
-func (w *Writer) encodeStage() error {
-	if err := w.wait(); err != nil || w.stage == nil || w.stage.Len == 0 {
-		return err
-	}
-	batch, firstRow := w.stage, w.groupRows
-	w.groupRows += int64(batch.Len)
-	w.encodingRaw = w.staged()
-	clear(w.stageBytes)
-	if w.stage, w.spare = w.spare, batch; w.stage != nil {
-		w.stage.Reset()
-	}
-	var next atomic.Int64
-	work := func() (err error) {
-		defer fault.Recover(&err)
-		e := newEncoder(w, firstRow)
-		defer e.release()
-		for i := next.Add(1) - 1; i < int64(len(w.order)) && err == nil; i = next.Add(1) - 1 {
-			n := w.order[i]
-			err = e.column(n, batch.Columns[n.index])
-		}
-		return err
-	}
-	if w.encodingRaw < 64<<10 {
-		defer w.settle()
-		return work()
-	}
-	w.encoding = new(errgroup.Group)
-	for range min(runtime.GOMAXPROCS(0), len(w.order)) {
-		w.encoding.Go(work)
-	}
-	return nil
-}
-
-func (w *Writer) wait() error {
-	if w.encoding == nil {
-		return nil
-	}
-	err := w.encoding.Wait()
-	w.encoding = nil
-	w.settle()
-	return err
-}
-
-// settle notes the leaves' sizes while no goroutine is changing them.
-func (w *Writer) settle() {
-	w.rawBytes += w.encodingRaw
-	w.encodingRaw, w.groupBytes, w.groupMemory = 0, 0, 0
-	for _, l := range w.leaves {
-		w.groupBytes += l.compressed + int64(len(l.dict.plain))/2
-		w.groupMemory += l.compressed + l.dict.memory()
-	}
-}
-
 // Size estimates the size of the file if it were closed now.
 func (w *Writer) Size() int64 {
-	done, waiting := w.offset+w.groupBytes, w.staged()+w.encodingRaw
+	done, waiting := w.offset+w.groupBytes, w.staged()+w.jobBytes
 	if w.rawBytes == 0 {
 		return waiting / 4
 	}
@@ -283,7 +223,7 @@ func (w *Writer) RawBytes() int64 { return w.rawBytes }
 // Memory estimates the bytes that the Writer holds.
 func (w *Writer) Memory() int64 {
 	const perColumn = 800
-	return 2*(w.staged()+w.encodingRaw) + w.groupMemory + w.footerBytes + perColumn*int64(len(w.leaves))
+	return 2*(w.staged()+w.jobBytes) + w.groupMemory + w.footerBytes + perColumn*int64(len(w.leaves))
 }
 
 // Flush ends the row group and gives its memory back.
@@ -317,11 +257,6 @@ func (w *Writer) Close() (*Summary, error) {
 		s.Columns = append(s.Columns, Column{l.field, l.name, l.maxRep > 0, l.fileBytes, l.fileStats})
 	}
 	return s, nil
-}
-
-// Abort gives the file up. It does nothing after Close.
-func (w *Writer) Abort() {
-	_ = w.wait() // the caller already has the error that matters
 }
 
 func (w *Writer) write(p []byte) error {

@@ -97,7 +97,7 @@ func TestAnotherReaderAgrees(t *testing.T) {
 	for seed := range 60 {
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
 		distinct, nulls := []int64{1, 3, 200, 1 << 30}[seed%4], []float64{0, 0.3, 0.995}[seed%3]
-		rows := make([][]types.Value, 1+r.IntN(5000))
+		rows := make([][]types.Value, 1+r.IntN(5000)+seed/57*40000)
 		for i := range rows {
 			n := r.Int64N(distinct) - distinct/2
 			rows[i] = []types.Value{
@@ -124,7 +124,7 @@ func TestAnotherReaderAgrees(t *testing.T) {
 		}
 		data, summary, err := write(fields, Options{
 			Codec:    []string{"zstd", "snappy", "gzip", "lz4", "none"}[seed%5],
-			PageRows: 50 + r.IntN(3000), PageBytes: 4000 << r.IntN(8), DictionaryBytes: 100 << r.IntN(10), RowGroupRows: int64(500 + r.IntN(4000)),
+			PageRows: 50 + r.IntN(3000) + seed/57*9000, PageBytes: 4000 << (r.IntN(8) + seed/57*6), DictionaryBytes: 100 << r.IntN(10), RowGroupRows: int64(500 + r.IntN(4000) + seed/57*30000),
 		}, b)
 		if err != nil || summary.Size != int64(len(data)) || summary.Rows != int64(len(rows)) {
 			t.Fatalf("seed %d: %+v, %v", seed, summary, err)
