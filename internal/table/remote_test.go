@@ -1,0 +1,59 @@
+package table_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/icelite/icelite"
+	"github.com/icelite/icelite/internal/cache"
+	"github.com/icelite/icelite/internal/plan"
+	"github.com/icelite/icelite/internal/table"
+	"github.com/icelite/icelite/storage"
+)
+
+const bucket = "mock://bucket"
+
+// mounted serves local files under the name of a bucket, and plain local paths too.
+type mounted struct{ storage.Local }
+
+func (m mounted) ReadFile(ctx context.Context, path string) ([]byte, error) {
+	return m.Local.ReadFile(ctx, strings.TrimPrefix(path, bucket))
+}
+
+func (m mounted) ReadTail(ctx context.Context, path string, n int64) ([]byte, int64, error) {
+	return m.Local.ReadTail(ctx, strings.TrimPrefix(path, bucket), n)
+}
+
+func (m mounted) ReadAt(ctx context.Context, path string, p []byte, offset int64) error {
+	return m.Local.ReadAt(ctx, strings.TrimPrefix(path, bucket), p, offset)
+}
+
+func TestTableOnRemoteStorage(t *testing.T) {
+	built, _, _ := withDeletes(t)
+	origin := built.Origin()
+	origin.Store, origin.MetadataLocation = mounted{}, bucket+origin.MetadataLocation
+	open := func(root string) *table.Table {
+		origin.Root = root
+		opened, err := table.Open(t.Context(), origin, cache.New(0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return opened
+	}
+
+	uploaded := open(bucket + built.Dir)
+	current := pin(t, uploaded, table.Selector{})
+	expect(t, &plan.Env{}, current.Source(), nil, "3 6 7 8")
+	changes, err := table.Changes(pin(t, uploaded, table.Selector{SnapshotID: &built.Meta.Snapshots[0].ID}), current)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, &plan.Env{}, changes, nil, "1|DELETE 2|DELETE 4|DELETE 5|DELETE 7|INSERT 8|INSERT")
+
+	// From a catalog, paths are read as recorded, and these are local.
+	if got, err := scanAll(t, &plan.Env{}, pin(t, open(""), table.Selector{}).Source(), nil); !errors.Is(err, icelite.ErrDenied) {
+		t.Errorf("remote metadata that names local files gave %q, %v", got, err)
+	}
+}
