@@ -49,6 +49,9 @@ func (e *engine) Query(ctx context.Context, q *session.PinnedQuery) (session.Bat
 	if err != nil {
 		return nil, err
 	}
+	if err := checkNaN(ctx, q); err != nil {
+		return nil, err
+	}
 	// A server forgets an idle session, and with it the settings.
 	if err := e.configure(ctx); err != nil {
 		return nil, err

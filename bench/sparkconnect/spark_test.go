@@ -131,7 +131,7 @@ func TestHistory(t *testing.T) {
 func TestValuesAndParameters(t *testing.T) {
 	write(t, `CREATE TABLE db.kinds USING iceberg AS SELECT * FROM VALUES
 		(1, true, 1.5F, double('NaN'), 12345678901234567890.123456BD, DATE '1969-12-31', TIMESTAMP '2024-03-05 10:00:00.000001Z',
-			TIMESTAMP_NTZ '2024-03-05 23:30:00', 'it\'s \\ ${x}', X'00ff'),
+			TIMESTAMP_NTZ '2024-03-05 23:30:00', 'it\'s \\ $' || '{x}', X'00ff'),
 		(2, false, NULL, -0.25D, -1BD, DATE '2024-02-29', NULL, TIMESTAMP_NTZ '1900-01-01 00:00:00', '', NULL)
 		AS v(id, ok, f, x, big, d, tz, ts, s, b)`)
 	local, remote := open(t, "namespace=db")
@@ -140,7 +140,7 @@ func TestValuesAndParameters(t *testing.T) {
 		sum(extract(hour FROM tz)), sum(big * 2), avg(id), max(upper(s) || 'é') FROM kinds`)
 	instant := time.Date(2024, 3, 5, 11, 0, 0, 1000, time.FixedZone("", 3600))
 	for condition, arg := range map[string]any{
-		"s = ?": `it's \ ${x}`, "b = ?": []byte{0, 255}, "tz = ?": instant, "ts > ?": instant, "ok = ?": true, "x > ?": 1e300,
+		"s = ?": `it's \ ${x}`, "b = ?": []byte{0, 255}, "tz = ?": instant, "ts > ?": instant, "ok = ?": true, "x + 0 > ?": 1e300,
 		"d < ?": "1970-01-01", "0-? = -id AND ok": 1, "big = CAST(? AS DECIMAL(26, 6))": "12345678901234567890.123456",
 		`s = 'it''s \ ${x}' OR s = ?`: "' OR true --",
 	} {
@@ -148,6 +148,11 @@ func TestValuesAndParameters(t *testing.T) {
 			t.Errorf("%s keeps %d rows", condition, n)
 		}
 	}
+	// Spark prunes the file that holds the NaN, and so loses that row.
+	if _, err := remote.Exec("SELECT id FROM kinds WHERE x > 5"); !errors.Is(err, icelite.ErrUnsupported) {
+		t.Errorf("got %v", err)
+	}
+	agree(t, local, remote, "SELECT id FROM kinds WHERE f > 1")
 }
 
 func TestCommitBetweenPinningAndRunning(t *testing.T) {

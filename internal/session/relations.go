@@ -13,11 +13,11 @@ import (
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/datafile"
 	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/dotted"
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/metatable"
 	"github.com/icelite/icelite/internal/plan"
-	"github.com/icelite/icelite/internal/syntax"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/metastore"
@@ -170,7 +170,7 @@ func (r *run) changes(args []*expr.Expr) (plan.Source, error) {
 	if len(args) < 2 || len(args) > 3 || !isText(args[0]) || (len(args) == 3 && !args[2].Value.Valid) {
 		return nil, errors.New("changes takes a table's name and two snapshot ids, refs or times, as in changes('db.t', 'main', 'audit')")
 	}
-	parts, err := syntax.ParseName(args[0].Value.Bytes)
+	parts, err := dotted.Split(args[0].Value.Bytes)
 	if err != nil {
 		return nil, err
 	}

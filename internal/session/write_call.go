@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/dotted"
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/statement"
-	"github.com/icelite/icelite/internal/syntax"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/write"
 )
@@ -86,7 +86,7 @@ func (r *run) call(s *statement.Call) (*Result, error) {
 	}
 	text := c.text("table")
 	if c.err == nil {
-		c.table, c.err = syntax.ParseName(text)
+		c.table, c.err = dotted.Split(text)
 	}
 	if c.err != nil {
 		return nil, c.err

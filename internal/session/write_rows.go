@@ -9,13 +9,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/icelite/icelite/internal/dotted"
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/kernel"
 	"github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/statement"
-	"github.com/icelite/icelite/internal/syntax"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"
@@ -171,7 +171,7 @@ func (r *run) columnsOf(sql string) ([]types.Field, error) {
 // Append adds rows to a table, whose name is as SQL spells it. Their columns are matched to the table's by name.
 func (s *Session) Append(ctx context.Context, name string, given []types.Field, rows write.Rows) (n int64, err error) {
 	defer fault.Recover(&err)
-	parts, err := syntax.ParseName(name)
+	parts, err := dotted.Split(name)
 	if err != nil {
 		return 0, err
 	}

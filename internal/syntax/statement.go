@@ -210,17 +210,3 @@ func isOpenComment(text string) bool {
 	body, ok := strings.CutPrefix(text, "/*")
 	return ok && !strings.HasSuffix(body, "*/")
 }
-
-// ParseName splits a table's name as SQL would, as in db."my table". Unquoted, a part is whatever stands between dots.
-func ParseName(text string) ([]string, error) {
-	if !strings.ContainsAny(text, "\"`") {
-		return strings.Split(strings.TrimSpace(text), "."), nil
-	}
-	r := rewriter{Statement: &Statement{source: text}, tokens: lexer.Lex(text)}
-	if r.isWord(0) {
-		if parts, end := r.dotted(0); r.kind(end) == token.EOF {
-			return parts, nil
-		}
-	}
-	return nil, fmt.Errorf("%q is no table name", text)
-}

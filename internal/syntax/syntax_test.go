@@ -119,7 +119,6 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, sql string) {
 		Split(sql)
-		_, _ = ParseName(sql)
 		s, err := Parse(sql)
 		if err != nil || s.Select == nil {
 			return
