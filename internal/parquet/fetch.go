@@ -159,7 +159,11 @@ func (f *fetcher) find(r Range) *window {
 			return w
 		}
 	}
-	return nil
+	w := f.file.recall(r)
+	if w != nil {
+		f.windows = append(f.windows, w)
+	}
+	return w
 }
 
 // plan joins the wanted ranges into new windows.
@@ -187,6 +191,9 @@ func (f *fetcher) request(ctx context.Context, windows []*window) {
 	f.cancels = append(f.cancels, cancel)
 	queue := make(chan *window, len(windows))
 	for _, w := range windows {
+		if w.data != nil {
+			continue
+		}
 		if f.ahead += w.Length; f.ahead <= maxAheadBytes {
 			w.done = make(chan struct{})
 			queue <- w
@@ -205,12 +212,25 @@ func (f *fetcher) request(ctx context.Context, windows []*window) {
 	}
 }
 
-// close stops the requests under way and waits for them.
-func (f *fetcher) close() {
+// stop ends the requests under way and waits for them.
+func (f *fetcher) stop() {
 	for _, cancel := range f.cancels {
 		cancel()
 	}
 	f.requests.Wait()
+}
+
+// keepUnused offers the cache what has been fetched and not used up.
+func (f *fetcher) keepUnused() {
+	f.stop()
+	f.file.keep(&f.file.tail)
+	for _, w := range f.windows {
+		f.file.keep(w)
+	}
+}
+
+func (f *fetcher) close() {
+	f.stop()
 	for _, w := range f.windows {
 		w.free()
 	}

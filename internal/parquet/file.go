@@ -28,12 +28,14 @@ type File struct {
 	id uint64
 	// tail is what was read with the footer, if that was not cached. It often has the page indexes, or a whole small file.
 	tail   window
+	kept   *keptRanges
 	leaves []*column
 }
 
 type cachedFooter struct {
 	*Footer
-	id uint64
+	id   uint64
+	kept *keptRanges
 }
 
 var lastFileID atomic.Uint64
@@ -46,9 +48,9 @@ func Open(ctx context.Context, store storage.Store, at Location, c *cache.Cache)
 		if err != nil {
 			return cachedFooter{}, 0, err
 		}
-		return cachedFooter{footer, lastFileID.Add(1)}, footer.Bytes + int64(len(at.Path)), nil
+		return cachedFooter{footer, lastFileID.Add(1), &keptRanges{}}, footer.Bytes + int64(len(at.Path)), nil
 	})
-	f.Footer, f.id = footer.Footer, footer.id
+	f.Footer, f.id, f.kept = footer.Footer, footer.id, footer.kept
 	return f, err
 }
 

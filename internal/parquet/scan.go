@@ -104,14 +104,19 @@ func (s *Scan) tableRange(chunk *Chunk) Range {
 
 // Close frees the scan's buffers, and tells how many of the spans' pages it used and how many it did not need.
 func (s *Scan) Close() (used, skipped int64) {
-	s.fetcher.close()
+	defer s.fetcher.close()
+	untouched := false
 	for i := range s.leaves {
 		r := &s.leaves[i]
 		r.drop(len(r.held))
+		untouched = untouched || !r.omitted && r.used == 0
 		if r.pages != nil {
 			r.pages.overlapping(s.spans, func(int) { skipped++ })
 			used += r.used
 		}
+	}
+	if s.group.file.remote && (untouched || skipped > used) {
+		s.fetcher.keepUnused()
 	}
 	return used, max(skipped-used, 0)
 }

@@ -114,6 +114,26 @@ func TestARepeatedQueryAsksOnlyForEachTablesPointer(t *testing.T) {
 	l.wantRequests(t, "that name again", 0, 0)
 }
 
+// A filter leaves some of what was fetched undecoded, and that must not be fetched again either.
+func TestARepeatedFilterFetchesNothing(t *testing.T) {
+	s3 := fake.NewS3(t)
+	dsn := t.TempDir() + "?warehouse=s3://b/w&s3.anonymous=true&s3.endpoint=" + s3.URL
+	for table, rows := range map[string]int{"small": 100, "large": 200_000} {
+		must(connect(t, dsn).ExecContext(t.Context(), fmt.Sprintf(`CREATE TABLE db.%s AS
+			WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
+			SELECT CAST(i AS BIGINT) AS id, CAST(hex(randomblob(16)) AS STRING) AS noise FROM n`, table, rows)))
+		for filter, want := range map[string]string{"id % 1000000 = 7": "1", "id % 1000000 = 0": "0", "id = 7": "1"} {
+			db, query := connect(t, dsn), "SELECT count(DISTINCT noise) FROM db."+table+" WHERE "+filter
+			wantValue(t, db, query, want)
+			s3.Requests()
+			wantValue(t, db, query, want)
+			if got := s3.Requests(); len(got) > 0 {
+				t.Errorf("%s, repeated, made %q", query, got)
+			}
+		}
+	}
+}
+
 func TestAHandleWithResolvedPinsMakesNoRequest(t *testing.T) {
 	l, file := newLake(t), filepath.Join(t.TempDir(), "pins.json")
 	var pins []icelite.Pin
