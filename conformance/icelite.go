@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/conformance/matrix"
 	"github.com/icelite/icelite/driver"
 )
@@ -95,7 +96,7 @@ func reported(typeName string, value any) any {
 func quoted(names []string, separator string) string {
 	parts := make([]string, len(names))
 	for i, name := range names {
-		parts[i] = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+		parts[i] = icelite.Quote(name)
 	}
 	return strings.Join(parts, separator)
 }

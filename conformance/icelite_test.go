@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -19,12 +20,17 @@ import (
 )
 
 func TestIcelite(t *testing.T) {
+	t.Parallel()
 	conformancetest.Run(t, conformance.Icelite("test"), nil)
 }
 
-func openAll(t *testing.T) *conformance.Suite {
+func openSuite(t *testing.T, features ...string) *conformance.Suite {
 	t.Helper()
+	t.Parallel()
 	cases, err := conformance.Cases()
+	if err == nil {
+		cases, err = conformance.Select(cases, nil, features)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,13 +49,13 @@ func (discard) Row([]any) error        { return nil }
 
 // The runner accepts any refusal from any reader. icelite's must also be of the right kind.
 func TestIceliteRefusesByName(t *testing.T) {
-	suite := openAll(t)
 	kinds := map[string][]error{
 		"refuse.damaged":       {icelite.ErrCorrupt},
 		"refuse.unsupported":   {icelite.ErrUnsupported},
 		"file.orc":             {icelite.ErrUnsupported},
 		"read.missing-version": {icelite.ErrSnapshotNotFound, icelite.ErrRefNotFound},
 	}
+	suite := openSuite(t, slices.Collect(maps.Keys(kinds))...)
 	for _, c := range suite.Cases {
 		if want := kinds[c.Features[0]]; want != nil {
 			err := conformance.Icelite("test").Read(t.Context(), suite.Request(c), discard{})
@@ -62,7 +68,7 @@ func TestIceliteRefusesByName(t *testing.T) {
 
 // A case bears on a user's table only if the features that its author stated are found there.
 func TestEachCaseHasTheFeaturesThatItNames(t *testing.T) {
-	suite := openAll(t)
+	suite := openSuite(t)
 	named, found := map[string]bool{}, map[string]bool{}
 	for _, c := range suite.Cases {
 		wanted := slices.DeleteFunc(slices.Clone(c.Features), func(feature string) bool {

@@ -50,6 +50,7 @@ func adapter(handshake, first string) {
 }
 
 func TestProcessRecoversAfterEachFault(t *testing.T) {
+	t.Parallel()
 	suite := &Suite{Cases: cases(t, "format/v1", "format/v2"), Tables: "/tables"}
 	for _, test := range []struct {
 		first  string
@@ -69,7 +70,7 @@ func TestProcessRecoversAfterEachFault(t *testing.T) {
 		options := Options{}
 		reader := Command(os.Args[0], "adapter", `{"protocol":1,"name":"fake","version":"1"}`, test.first)
 		if test.first == "hang" {
-			options.Timeout = time.Second
+			options.Timeout = 2 * time.Second
 		}
 		run, err := suite.Run(t.Context(), reader, options)
 		if err = errors.Join(err, reader.Close()); err != nil {

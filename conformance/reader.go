@@ -9,7 +9,7 @@ import (
 
 // Reader is an Iceberg reader under test. It is used from one goroutine at a time.
 type Reader interface {
-	// Info names the reader and says what it can be asked.
+	// Info names the reader and says what it can be asked. It is called before each read.
 	Info(ctx context.Context) (Info, error)
 	// Read reports a result to out, and must return soon after ctx ends. An error is a refusal,
 	// unless it matches [errors.ErrUnsupported], which says that the adapter cannot put this request

@@ -109,6 +109,10 @@ func (s *Suite) judge(ctx context.Context, reader Reader, info Info, c *Case, ti
 		result.Case = c
 		return result
 	}
+	// Starting again after a crash is no part of this case's time.
+	if _, err := reader.Info(ctx); err != nil {
+		return Result{Case: c, Verdict: Crashed, Detail: err.Error()}
+	}
 	var got []string
 	out := &rowSink{columns: c.Columns, each: func(row string) error {
 		if len(got) > len(c.Rows)+maxExtraRows {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +67,7 @@ func conformanceExportCommand(selected func() ([]*conformance.Case, error)) *cob
 	return &cobra.Command{
 		Use:   "export FOLDER",
 		Short: "Write the cases and their tables into a new folder, where any reader can open them",
-		Args:  cobra.ExactArgs(1),
+		Args:  arguments("FOLDER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cases, err := selected()
 			if err != nil {
@@ -190,11 +189,7 @@ func (r *suiteRun) run(cmd *cobra.Command, cases []*conformance.Case) (passed bo
 		if file.path == "" {
 			continue
 		}
-		var text bytes.Buffer
-		if err := file.write(report, &text); err != nil {
-			return false, err
-		}
-		if err := os.WriteFile(file.path, text.Bytes(), 0o666); err != nil {
+		if err := writeOutput(cmd.OutOrStdout(), file.path, func(w io.Writer) error { return file.write(report, w) }); err != nil {
 			return false, err
 		}
 	}
@@ -232,7 +227,9 @@ func (r *suiteRun) runReader(ctx context.Context, suite *conformance.Suite, read
 		if text, err = run.UpdateKnownFailures(text); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+	}
+	if r.update && text != string(old) {
+		if err := writeOutput(stderr, path, func(w io.Writer) error { _, err := io.WriteString(w, text); return err }); err != nil {
 			return nil, err
 		}
 	}

@@ -47,7 +47,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetVersionTemplate("icelite {{.Version}}\n")
 	root.AddCommand(sqlCommand(), logCommand(), pinCommand(), auditCommand(), publishCommand())
-	root.AddCommand(conformanceCommand())
+	root.AddCommand(conformanceCommand(), checkCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

@@ -137,6 +137,9 @@ final class Case {
   private ObjectNode predicate(String column, String op, String values) {
     Type type = (columns.findField(column) != null ? columns : fixture.table.schema()).findType(column);
     ObjectNode predicate = Values.JSON.createObjectNode().put("op", op);
+    if (op.endsWith("starts-with")) {
+      head.withArray("features").add("read.prefix");
+    }
     boolean topLevel = columns.asStruct().field(column) != null;
     List.of(topLevel ? new String[] {column} : column.split("\\.")).forEach(predicate.putArray("column")::add);
     predicate.put("type", type.toString());

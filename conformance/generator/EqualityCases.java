@@ -77,7 +77,7 @@ final class EqualityCases {
     String[][] types = {
       {"decimal", "decimal(20,2)", "'-1.50'", "'1.50'"},
       {"timestamptz", "timestamptz", "'2024-01-01T00:00:00.000001Z'", "'2024-01-01T00:00:00.000002Z'"},
-      {"uuid", "uuid", "'f79c3e09-677c-4bbd-a479-3f349cb785e7'", "'079c3e09-677c-4bbd-a479-3f349cb785e7'"},
+      {"uuid", "uuid", "'179c3e09-677c-4bbd-a479-3f349cb785e7'", "'079c3e09-677c-4bbd-a479-3f349cb785e7'"},
       {"binary", "binary", "'00ff'", "'00ff00'"},
     };
     for (String[] type : types) {
@@ -86,6 +86,14 @@ final class EqualityCases {
       t.commit(t.equality("k", "[" + type[2] + "]"));
       t.test("equality/" + type[0] + "-key", FEATURE + " type." + type[0], "The key is a " + type[1]).spec(FILES).rows("[" + type[3] + "]");
     }
+
+    String high = "['f79c3e09-677c-4bbd-a479-3f349cb785e7']";
+    String low = "['079c3e09-677c-4bbd-a479-3f349cb785e7']";
+    t = new Fixture("equality-uuid-bounds", 2, "k uuid");
+    t.append(high + "," + low);
+    t.commit(t.equality("k", high));
+    t.test("equality/uuid-key-top-bit", FEATURE + " type.uuid", "A uuid key has its top bit set, and the data file's lower bound does not")
+        .spec(FILES).rows(low);
 
     t = new Fixture("equality-many", 2, "id int");
     t.writing.put("write.parquet.compression-codec", "gzip");

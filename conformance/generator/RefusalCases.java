@@ -1,10 +1,16 @@
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.Function;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.data.parquet.GenericParquetWriter;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.parquet.Parquet;
 
 /** Tables that no reader can read whole. Each has one fault, and any rows would be a wrong answer. */
 final class RefusalCases {
@@ -37,6 +43,15 @@ final class RefusalCases {
     t = Sound.named("future-file-format", 2).t();
     t.store.editAvroRecords(t.manifest(), entry -> ((GenericRecord) entry.get("data_file")).put("file_format", "FUTURE"));
     t.test("refuse/future-file-format", "refuse.unsupported", "A data file has a format that the spec does not define").spec("data-file-fields").refuse();
+
+    t = Sound.named("encrypted", 2).t();
+    DataWriter<Record> writer = Parquet.writeData(t.newFile(".parquet")).forTable(t.table).createWriterFunc(GenericParquetWriter::create)
+        .withFileEncryptionKey(ByteBuffer.allocate(16).put(0, (byte) 1)).withAADPrefix(ByteBuffer.allocate(16)).build();
+    try (writer) {
+      writer.write(t.records("[4,'d']"));
+    }
+    t.commit(DataFiles.builder(t.table.spec()).copy(writer.toDataFile()).withEncryptionKeyMetadata(ByteBuffer.allocate(4)).build());
+    t.test("refuse/encrypted-file", "refuse.unsupported", "One data file is encrypted, and the reader has no key").spec("data-file-fields").refuse();
 
     t = Sound.named("lost-snapshot", 2).t();
     t.editMetadata(root -> ((ObjectNode) root.put("current-snapshot-id", 12345).at("/refs/main")).put("snapshot-id", 12345));

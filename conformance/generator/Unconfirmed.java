@@ -11,7 +11,7 @@ final class Unconfirmed {
           entry("(type|bounds)/time(-.*)?|partition/identity-time", "Spark has no time type."),
           entry(".*timestamp(tz)?_ns.*", "Spark has no timestamp with nanoseconds."),
           entry("bounds/uuid-many", "The Java library writes uuid bounds in byte order and compares them as signed longs, so it skips both files."),
-          entry("equality/uuid-key", "Spark holds a uuid as a string, and its rows never equal the delete file's uuid keys."),
+          entry("equality/uuid-key-top-bit", "The Java library compares uuid bounds as signed longs, so it skips the delete file."),
           entry("format/v1-required-fields-only", "Spark fails with a NullPointerException where a table has no table-uuid, which v1 allows."),
           entry("manifest/list-without-field-ids", "The Java library finds a manifest list's fields by id alone."),
           entry("names/letter-case", "Spark's names ignore letter case by default."),

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/icelite/icelite"
 )
 
 //go:embed recorded.json
@@ -103,7 +105,7 @@ func (m *Matrix) Assess(features []string, readers ...string) ([]Assessment, err
 
 func (m *Matrix) assess(features []string, column int) Assessment {
 	// Whoever reads a table will also filter, project, limit and count it.
-	used := append([]string{"read.filter", "read.columns", "read.limit", "read.count"}, features...)
+	used := append([]string{"read.filter", "read.prefix", "read.columns", "read.limit", "read.count"}, features...)
 	a := Assessment{Reader: m.Readers[column], Status: Safe}
 	var tested []string
 	for _, c := range m.Cases {
@@ -111,7 +113,7 @@ func (m *Matrix) assess(features []string, column int) Assessment {
 		switch result := c.Results[column]; {
 		case result == WrongRows && bears:
 			a.Wrong = append(a.Wrong, c.Name)
-		case result == Refuses && bears:
+		case result == Refuses && bears && !slices.Contains(c.Features, "read.prefix"): // lacking that operator is not refusing the table
 			a.Refused = append(a.Refused, c.Name)
 		case result != Safe:
 			continue
@@ -139,10 +141,14 @@ type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// Features lists the features that a snapshot uses. The table is a name as SQL spells it. The version
+// Features lists the features that a snapshot uses. The table is named as for [icelite.QuoteTable]. The version
 // is a branch or tag (a string), a snapshot id (an int64), or nil for the handle's default.
 func Features(ctx context.Context, q Querier, table string, version any) ([]string, error) {
-	query, args := "SELECT feature FROM "+table+".features", []any(nil)
+	name, err := icelite.QuoteTable(table)
+	if err != nil {
+		return nil, err
+	}
+	query, args := "SELECT feature FROM "+strings.TrimSuffix(name, `"`)+`$features"`, []any(nil)
 	if version != nil {
 		query, args = query+" VERSION AS OF ?", []any{version}
 	}

@@ -10,6 +10,7 @@ func TestAssess(t *testing.T) {
 	for name, result := range map[string]Status{
 		"format.v2": Safe, "type.uuid": Safe, "delete.equality": Safe, "delete.vector": Refuses, "type.time": Untested,
 		"delete.equality type.uuid": WrongRows, "value.nan read.filter": WrongRows, "format.v2 read.time": WrongRows, "file.avro type.map": Refuses,
+		"format.v2 read.prefix": Refuses,
 	} {
 		m.Cases = append(m.Cases, Case{Name: name, Features: strings.Fields(name), Results: []Status{result}})
 	}

@@ -38,7 +38,8 @@ class MovedIO(PyArrowFileIO):
     """Opens the files of a copied table where they now are."""
 
     def new_input(self, location: str) -> PyArrowFile:
-        return super().new_input(location.replace(self.properties["moved.from"], self.properties["moved.to"], 1))
+        old, new = self.properties["moved.from"], self.properties["moved.to"]
+        return super().new_input(new + location[len(old) :] if location.startswith(old + "/") else location)
 
 
 def expression(node: Message) -> Any:

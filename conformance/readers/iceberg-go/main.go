@@ -80,7 +80,10 @@ type movedFS struct {
 }
 
 func (m movedFS) Open(name string) (iceio.File, error) {
-	return m.IO.Open(strings.Replace(name, m.from, m.to, 1))
+	if rest, moved := strings.CutPrefix(name, m.from+"/"); moved {
+		name = m.to + "/" + rest
+	}
+	return m.IO.Open(name)
 }
 
 func read(ctx context.Context, r *request, send func(map[string]any)) error {
