@@ -211,6 +211,19 @@ func mayBeNull(e *expr.Expr, stats func(int) (prune.Stats, bool)) bool {
 	return true
 }
 
+// mayKeepStrings reports whether e could hold on to an argument from one batch to the next, as a kernel may do with a
+// pattern that it has compiled.
+func mayKeepStrings(e *expr.Expr) bool {
+	if !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Op != expr.Const && arg.Type.Class() == types.Strings }) {
+		return false
+	}
+	switch e.Name {
+	case expr.Eq, expr.Ne, expr.Lt, expr.Le, expr.Gt, expr.Ge, expr.Is, expr.IsNull, expr.In, expr.Like:
+		return e.Op != expr.Call || slices.ContainsFunc(e.Args[1:], func(arg *expr.Expr) bool { return arg.Op != expr.Const })
+	}
+	return true
+}
+
 // keeps returns the test of whether rows in which a column has some statistics can pass the terms.
 func keeps(terms []*term, id int) func(*prune.Stats) bool {
 	var tests []*expr.Expr

@@ -18,6 +18,7 @@ import (
 	"github.com/icelite/icelite/internal/datafile"
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/internal/vector"
 )
 
 // item is a row that parquet-go writes.
@@ -193,6 +194,25 @@ func modelRows(rows [][]types.Value, c condition, read *datafile.Read, columns [
 		want = append(want, strings.Join(texts, " "))
 	}
 	return want
+}
+
+func TestStringsOutliveTheirBatch(t *testing.T) {
+	items := make([]item, 20_000)
+	for i := range items {
+		items[i] = item{Large: int64(i % 7), Text: new(strconv.Itoa(i))}
+	}
+	f := fileOf(writeItems(items, parquet.PageBufferSize(2000)))
+	for step, filter := range map[int]*expr.Expr{1: where(itemSchema[5], expr.Ne, "x"), 7: where(itemSchema[2], expr.Eq, "0")} {
+		var kept []string
+		for _, split := range must(datafile.Splits(t.Context(), f, readOf(itemSchema, filter, 6))) {
+			must(0, split.Read(t.Context(), func(b *vector.Batch) error { kept = append(kept, b.Columns[0].Strings...); return nil }))
+		}
+		for i := 0; i < len(items); i += step {
+			if kept[i/step] != *items[i].Text {
+				t.Fatalf("row %d has become %q", i, kept[i/step])
+			}
+		}
+	}
 }
 
 func TestDeletedRowsRaiseNoError(t *testing.T) {

@@ -164,9 +164,11 @@ type fetched struct {
 
 func (s *parquetSplit) newScan(spans []parquet.Span) *parquet.Scan {
 	scan := s.group.Scan(spans)
-	for _, i := range s.unused() {
-		if c := &s.columns[i]; c.stored >= 0 {
-			scan.Omit(s.of.stored[c.stored])
+	for stored, needed := range s.filterOnly {
+		if !needed {
+			scan.Omit(s.of.stored[stored])
+		} else if !s.read.Filter.Has(mayKeepStrings) {
+			scan.Borrow(s.of.stored[stored])
 		}
 	}
 	return scan

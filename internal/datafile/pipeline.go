@@ -40,16 +40,18 @@ func (p *piece) Count() (int64, bool) {
 // Size implements plan.Sized.
 func (p *piece) Size() int64 { return p.rows }
 
-// unused returns the columns that only terms settled by statistics name.
-func (p *piece) unused() (columns []int) {
+// filterOnly yields the stored columns that are not in the output, and whether a term that is still open names each.
+func (p *piece) filterOnly(yield func(stored int, needed bool) bool) {
 	for _, t := range p.binding.terms {
 		for _, i := range t.columns {
-			if !slices.Contains(p.output, i) && !slices.ContainsFunc(p.terms, func(open *term) bool { return slices.Contains(open.columns, i) }) {
-				columns = append(columns, i)
+			if p.columns[i].stored < 0 || slices.Contains(p.output, i) {
+				continue
+			}
+			if !yield(p.columns[i].stored, slices.ContainsFunc(p.terms, func(open *term) bool { return slices.Contains(open.columns, i) })) {
+				return
 			}
 		}
 	}
-	return columns
 }
 
 // lookupRows is the most rows of a run that pass the filter of what is taken for a lookup.

@@ -110,7 +110,7 @@ func (d *decoder) compacted(dict *dictionary) (*page, int64) {
 	case d.coded:
 		p.coded, p.packed = true, pack(view[int32](d.codes), 0, dict.codeWidth())
 	case d.class == types.Strings:
-		p.text, p.offsets = joinStrings(d.strings, d.nulls)
+		p.text, p.offsets = d.joinStrings()
 	case d.class == types.Wides && !d.narrow():
 		p.wides = clone(d.wides)
 	default:
@@ -142,18 +142,18 @@ func (d *decoder) narrow() bool {
 	return true
 }
 
-func joinStrings(values []string, nulls []bool) (string, []uint32) {
-	offsets, end := make([]uint32, len(values)+1), 0
-	for i, s := range values {
-		if nulls == nil || !nulls[i] {
-			end += len(s)
+func (p *page) joinStrings() (string, []uint32) {
+	offsets, end := make([]uint32, len(p.ints)+1), 0
+	for i, e := range p.ints {
+		if p.nulls == nil || !p.nulls[i] {
+			end += len(cut(p.text, e))
 		}
 		offsets[i+1] = uint32(end)
 	}
 	var all strings.Builder
 	all.Grow(end)
-	for i, s := range values {
-		all.WriteString(s[:offsets[i+1]-offsets[i]])
+	for i, e := range p.ints {
+		all.WriteString(cut(p.text, e)[:offsets[i+1]-offsets[i]])
 	}
 	return all.String(), offsets
 }

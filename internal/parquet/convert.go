@@ -222,7 +222,7 @@ func (c *column) bound(b []byte) types.Value {
 	return types.DecimalValue(c.as, x)
 }
 
-// text returns bytes that will never change as a string, without a copy.
+// text returns bytes as a string, without a copy. They must not change while it is in use.
 func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

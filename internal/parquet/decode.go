@@ -20,8 +20,6 @@ const plainDictionary format.Encoding = 2
 type decoder struct {
 	page // the result, valid until the next decode
 	*column
-	// copies is set if the page will be compacted, which copies its strings.
-	copies bool
 
 	body, joined []byte
 	buffers      struct {
@@ -37,22 +35,17 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 func newDecoder(c *column) *decoder {
 	d := decoders.Get().(*decoder)
-	d.column, d.copies = c, false
+	d.column = c
 	return d
 }
 
 func (d *decoder) release() {
-	clear(d.buffers.strings)
-	d.page, d.column, d.buffers.strings = page{}, nil, d.buffers.strings[:0]
+	d.page, d.column = page{}, nil
 	decoders.Put(d)
 }
 
-// open inflates a page. Strings point into the body and may be kept, so a body that holds them is never reused.
 func (d *decoder) open(h *pageHeader, stored []byte, chunk *Chunk) ([]byte, error) {
 	d.page = page{entries: int(h.values)}
-	if d.class == types.Strings && !d.copies && (h.kind == format.DictionaryPage || h.encoding == format.Plain || h.encoding == format.DeltaLengthByteArray) {
-		return h.inflate(nil, stored, chunk)
-	}
 	body, err := h.inflate(d.body, stored, chunk)
 	if err == nil {
 		d.body = body
@@ -72,12 +65,17 @@ func (d *decoder) decodeDictionary(h *pageHeader, stored []byte, chunk *Chunk) (
 	if err != nil {
 		return nil, err
 	}
-	dict := &dictionary{len: d.entries, ints: clone(d.ints), wides: clone(d.wides), bytes: int64(8*len(d.ints) + 16*len(d.wides))}
-	if len(d.ints) > 0 {
+	dict := &dictionary{len: d.entries}
+	switch {
+	case d.entries == 0:
+	case d.class == types.Strings:
+		dict.strings, dict.bytes = &vector.Dict{Values: make([]string, d.entries)}, int64(len(body)+16*d.entries)
+		d.cutStrings(dict.strings.Values, picks{to: d.entries}, false)
+	case d.class == types.Wides:
+		dict.wides, dict.bytes = clone(d.wides), int64(16*d.entries)
+	default:
+		dict.ints, dict.bytes = clone(d.ints), int64(8*d.entries)
 		dict.base, dict.width = frame(extremes(d.ints))
-	}
-	if len(d.strings) > 0 {
-		dict.strings, dict.bytes = &vector.Dict{Values: clone(d.strings)}, int64(cap(body)+16*d.entries)
 	}
 	return dict, nil
 }
@@ -112,7 +110,6 @@ func (d *decoder) decodeData(h *pageHeader, stored []byte, chunk *Chunk, dict fu
 	if err == nil && d.nulls != nil {
 		d.ints = spreadInto(&d.buffers.ints, d.ints, d.nulls)
 		d.wides = spreadInto(&d.buffers.wides, d.wides, d.nulls)
-		d.strings = spreadInto(&d.buffers.strings, d.strings, d.nulls)
 		d.codes = spreadInto(&d.buffers.codes, d.codes, d.nulls)
 	}
 	return err

@@ -15,8 +15,7 @@ type leafReader struct {
 	*stream
 	fetcher *fetcher
 	pages   *pageTable
-	codes   *dictionary
-	scratch []uint32
+	reading
 
 	// held has the pages from first on that the current run has used, since the run may be read again.
 	first int
@@ -111,7 +110,6 @@ func (r *leafReader) load(ctx context.Context, i int, h *heldPage) (err error) {
 	h.page, err = cache.GetColumn(ctx, r.file.cache, key, func(ctx context.Context) (*page, int64, error) {
 		d := newDecoder(r.column)
 		defer d.release()
-		d.copies = true
 		if err := r.decode(ctx, i, d); err != nil {
 			return nil, 0, err
 		}
@@ -167,7 +165,7 @@ func (r *leafReader) read(ctx context.Context, sel *vector.Selection, v *vector.
 			return err
 		}
 		start, end := r.pages.pages[i].firstRow, min(to, r.pages.pages[i+1].firstRow)
-		p.appendTo(v, r.class, r.codes, picks{from: int(from - start), to: int(end - start)}, &r.scratch)
+		p.appendTo(v, picks{from: int(from - start), to: int(end - start)}, &r.reading)
 		from = end
 	}
 	sel.Apply(v)
@@ -186,7 +184,7 @@ func (r *leafReader) readSparse(ctx context.Context, sel *vector.Selection, v *v
 		if int64(rows[n-1]) >= end {
 			n = sort.Search(n, func(j int) bool { return int64(rows[j]) >= end })
 		}
-		p.appendTo(v, r.class, r.codes, picks{rows: rows[:n], shift: int(sel.From - r.pages.pages[i].firstRow)}, &r.scratch)
+		p.appendTo(v, picks{rows: rows[:n], shift: int(sel.From - r.pages.pages[i].firstRow)}, &r.reading)
 		rows = rows[n:]
 	}
 	return nil
@@ -237,7 +235,7 @@ func (r *leafReader) appendEntries(ctx context.Context, from, to int64, out *ent
 		if out.values.Len+at.len() > maxBatchEntries {
 			return fault.Feature(fmt.Sprintf("a column with more than %d list or map entries in %d rows", maxBatchEntries, vector.BatchRows))
 		}
-		p.appendTo(&out.values, r.class, r.codes, at, &r.scratch)
+		p.appendTo(&out.values, at, &r.reading)
 		appendLevels(&out.defs, p.defs, at, r.def)
 		appendLevels(&out.reps, p.reps, at, 0)
 	}

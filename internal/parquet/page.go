@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/icelite/icelite/internal/types"
@@ -10,10 +11,9 @@ import (
 
 // values are a page's in plain slices, of which one is in use.
 type values struct {
-	ints    []int64 // also the bits of floating-point numbers
-	wides   []types.Int128
-	strings []string
-	codes   []uint32
+	ints  []int64 // also the bits of floating-point numbers, and the extents of strings
+	wides []types.Int128
+	codes []uint32
 }
 
 // dictionary is what the codes of a chunk's pages stand for.
@@ -38,10 +38,10 @@ type page struct {
 
 	values
 	nulls []bool
+	text  string // holds the strings, in order
 
 	// A compact page has these instead, except that it may keep wides.
-	packed   packed // integers, codes, or wide decimals that fit in 64 bits
-	text     string
+	packed   packed   // integers, codes, or wide decimals that fit in 64 bits
 	offsets  []uint32 // of each string in text, and of its end
 	nullBits []byte
 
@@ -95,18 +95,26 @@ func lookUp[T any](dst, dict []T, codes []uint32) {
 	}
 }
 
-// appendTo adds entries to v. dict is needed if the page is coded; scratch is for its own use.
-func (p *page) appendTo(v *vector.Vector, class types.Class, dict *dictionary, at picks, scratch *[]uint32) {
+// reading is what the pages of one leaf are read with.
+type reading struct {
+	codes   *dictionary // needed if the page is coded
+	scratch []uint32
+	// borrows lets strings point into a plain page, and so last only as long as it does.
+	borrows bool
+}
+
+// appendTo adds entries to v.
+func (p *page) appendTo(v *vector.Vector, at picks, with *reading) {
 	n := at.len()
-	switch class {
+	switch v.Type.Class() {
 	case types.Ints:
-		p.readInts(extend(&v.Ints, n), dict, at, scratch)
+		p.readInts(extend(&v.Ints, n), at, with)
 	case types.Floats:
-		p.readInts(view[int64](extend(&v.Floats, n)), dict, at, scratch)
+		p.readInts(view[int64](extend(&v.Floats, n)), at, with)
 	case types.Wides:
-		p.readWides(extend(&v.Wides, n), dict, at, scratch)
+		p.readWides(extend(&v.Wides, n), at, with)
 	default:
-		p.appendStrings(v, dict, at, scratch)
+		p.appendStrings(v, at, with)
 	}
 	if p.blank || p.nulls != nil || p.nullBits != nil {
 		clear(extend(&v.Nulls, v.Len-len(v.Nulls)))
@@ -134,12 +142,12 @@ func (p *page) copyCodes(dst []uint32, at picks) {
 	}
 }
 
-func (p *page) readInts(dst []int64, dict *dictionary, at picks, scratch *[]uint32) {
+func (p *page) readInts(dst []int64, at picks, with *reading) {
 	switch {
 	case p.blank:
 		clear(dst)
 	case p.coded:
-		lookUp(dst, dict.ints, p.readCodes(at, scratch))
+		lookUp(dst, with.codes.ints, p.readCodes(at, &with.scratch))
 	case p.compact:
 		readPacked(dst, &p.packed, at)
 	default:
@@ -147,16 +155,16 @@ func (p *page) readInts(dst []int64, dict *dictionary, at picks, scratch *[]uint
 	}
 }
 
-func (p *page) readWides(dst []types.Int128, dict *dictionary, at picks, scratch *[]uint32) {
+func (p *page) readWides(dst []types.Int128, at picks, with *reading) {
 	switch {
 	case p.blank:
 		clear(dst)
 	case p.coded:
-		lookUp(dst, dict.wides, p.readCodes(at, scratch))
+		lookUp(dst, with.codes.wides, p.readCodes(at, &with.scratch))
 	case p.wides != nil:
 		copyPicks(dst, p.wides, at)
 	default:
-		narrow := view[int64](take(scratch, 2*len(dst)))
+		narrow := view[int64](take(&with.scratch, 2*len(dst)))
 		readPacked(narrow, &p.packed, at)
 		for i, n := range narrow {
 			dst[i] = types.Widen(n)
@@ -164,11 +172,11 @@ func (p *page) readWides(dst []types.Int128, dict *dictionary, at picks, scratch
 	}
 }
 
-func (p *page) appendStrings(v *vector.Vector, dict *dictionary, at picks, scratch *[]uint32) {
+func (p *page) appendStrings(v *vector.Vector, at picks, with *reading) {
 	n := at.len()
 	switch {
-	case p.coded && (v.Len == 0 || v.Dict == dict.strings):
-		v.Dict = dict.strings
+	case p.coded && (v.Len == 0 || v.Dict == with.codes.strings):
+		v.Dict = with.codes.strings
 		p.copyCodes(extend(&v.Codes, n), at)
 		return
 	case p.blank && v.Dict != nil:
@@ -180,9 +188,9 @@ func (p *page) appendStrings(v *vector.Vector, dict *dictionary, at picks, scrat
 	case p.blank:
 		clear(dst)
 	case p.coded:
-		lookUp(dst, dict.strings.Values, p.readCodes(at, scratch))
+		lookUp(dst, with.codes.strings.Values, p.readCodes(at, &with.scratch))
 	case !p.compact:
-		copyPicks(dst, p.strings, at)
+		p.cutStrings(dst, at, with.borrows)
 	case at.rows == nil:
 		start := p.offsets[at.from]
 		for i, end := range p.offsets[at.from+1:][:len(dst)] {
@@ -192,6 +200,39 @@ func (p *page) appendStrings(v *vector.Vector, dict *dictionary, at picks, scrat
 		for i, row := range at.rows {
 			entry := int(row) + at.shift
 			dst[i] = p.text[p.offsets[entry]:p.offsets[entry+1]]
+		}
+	}
+}
+
+// extent says where a string is in a plain page's text. Strings proper would give the collector work for every value.
+func extent(start, size int) int64 { return int64(start)<<32 | int64(start+size) }
+
+func cut(text string, extent int64) string { return text[extent>>32 : uint32(extent)] }
+
+// cutStrings reads the strings of a plain page. Unless it may borrow them it copies them, all in one allocation.
+func (p *page) cutStrings(dst []string, at picks, borrows bool) {
+	if at.rows == nil && len(dst) > 0 {
+		extents := p.ints[at.from:at.to]
+		text, shift := p.text, int64(0)
+		if start := extents[0] >> 32; !borrows {
+			text, shift = strings.Clone(text[start:uint32(extents[len(extents)-1])]), extent(int(start), 0)
+		}
+		for i, e := range extents {
+			dst[i] = cut(text, e-shift)
+		}
+		return
+	}
+	size := 0
+	for i, row := range at.rows {
+		dst[i] = cut(p.text, p.ints[int(row)+at.shift])
+		size += len(dst[i])
+	}
+	if !borrows {
+		var all strings.Builder
+		all.Grow(size)
+		for i, s := range dst {
+			all.WriteString(s)
+			dst[i] = all.String()[all.Len()-len(s):]
 		}
 	}
 }

@@ -123,7 +123,7 @@ func FuzzPage(f *testing.F) {
 		}
 		read := func(p *page) (texts []string) {
 			v := vector.New(as)
-			p.appendTo(v, c.class, dict, picks{to: p.entries}, new([]uint32))
+			p.appendTo(v, picks{to: p.entries}, &reading{codes: dict})
 			for i := range v.Len {
 				value, _ := v.Value(i)
 				texts = append(texts, types.Format(as, value))

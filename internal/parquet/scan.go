@@ -34,6 +34,13 @@ func (s *Scan) Omit(c *Column) {
 	}
 }
 
+// Borrow lets the strings of a column be valid only until the next run is read, which spares copying them.
+func (s *Scan) Borrow(c *Column) {
+	if c.node.Shape == primitive {
+		s.leaves[c.leaf.slot].borrows = true
+	}
+}
+
 // Plan works out what the scan must fetch from a remote store, and returns its size.
 func (s *Scan) Plan() (bytes int64) {
 	if s.group.file.remote {

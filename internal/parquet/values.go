@@ -44,9 +44,6 @@ func (d *decoder) decodeValues(encoding format.Encoding, src []byte, n int) erro
 			return errShort
 		}
 		joined := take(&d.joined, n*d.width())
-		if d.class == types.Strings {
-			d.joined = nil // the strings keep it
-		}
 		joinStreams(joined, src, d.width())
 		return d.decodePlain(joined, n)
 	case encoding == format.ALP && (d.physical == format.Float || d.physical == format.Double):
@@ -63,9 +60,9 @@ func (d *decoder) decodePlain(src []byte, n int) error {
 	case d.physical == format.ByteArray:
 		return d.decodePlainStrings(src, n)
 	case d.class == types.Strings:
-		d.strings = take(&d.buffers.strings, n)
-		for i := range d.strings {
-			d.strings[i] = text(src[i*width:][:width])
+		d.text, d.ints = text(src), take(&d.buffers.ints, n)
+		for i := range d.ints {
+			d.ints[i] = extent(i*width, width)
 		}
 		return nil
 	}
@@ -156,35 +153,35 @@ func (d *decoder) convertIntegers() error {
 }
 
 func (d *decoder) convertStrings() error {
-	stored, length := d.strings, d.fixedLength()
+	extents, length := d.ints, d.fixedLength()
 	if d.physical == format.FixedLenByteArray {
 		length = d.length
 	}
-	for i := 0; length >= 0 && i < len(stored); i++ {
-		if len(stored[i]) != length {
-			return fmt.Errorf("it holds a value of %d bytes where each must have %d", len(stored[i]), length)
+	for i := 0; length >= 0 && i < len(extents); i++ {
+		if size := len(cut(d.text, extents[i])); size != length {
+			return fmt.Errorf("it holds a value of %d bytes where each must have %d", size, length)
 		}
 	}
 	if d.class == types.Strings {
 		return nil
 	}
-	return d.convert(len(stored), func(i int) (types.Int128, bool) { return d.fromBytes(bytesOf(stored[i])) })
+	return d.convert(len(extents), func(i int) (types.Int128, bool) { return d.fromBytes(bytesOf(cut(d.text, extents[i]))) })
 }
 
 func (d *decoder) decodePlainStrings(src []byte, n int) error {
-	strings, all, at := take(&d.buffers.strings, n), text(src), 0
-	for i := range strings {
+	extents, at := take(&d.buffers.ints, n), 0
+	for i := range extents {
 		if len(src)-at < 4 {
 			return errShort
 		}
 		size := binary.LittleEndian.Uint32(src[at:])
-		if at += 4; uint64(size) > uint64(len(all)-at) {
+		if at += 4; uint64(size) > uint64(len(src)-at) {
 			return errShort
 		}
-		strings[i] = all[at : at+int(size)]
+		extents[i] = extent(at, int(size))
 		at += int(size)
 	}
-	d.strings = strings
+	d.text, d.ints = text(src), extents
 	return d.convertStrings()
 }
 
@@ -211,14 +208,16 @@ func (d *decoder) decodeLengths(src []byte, n int) error {
 	if err != nil {
 		return err
 	}
-	d.strings = take(&d.buffers.strings, n)
+	at := 0
 	for i, length := range lengths {
-		size := uint64(uint32(length))
-		if size > uint64(len(src)) {
+		size := uint32(length)
+		if uint64(size) > uint64(len(src)-at) {
 			return errShort
 		}
-		d.strings[i], src = text(src[:size]), src[size:]
+		lengths[i] = extent(at, int(size))
+		at += int(size)
 	}
+	d.text, d.ints = text(src), lengths
 	return nil
 }
 
@@ -233,22 +232,22 @@ func (d *decoder) decodePrefixed(src []byte, n int) error {
 		return err
 	}
 	var total, length int64
-	for i, suffix := range d.strings {
+	for i, suffix := range d.ints {
 		if prefixes[i] = int64(uint32(prefixes[i])); prefixes[i] > length {
 			return errShort
 		}
-		length = prefixes[i] + int64(len(suffix))
+		length = prefixes[i] + int64(len(cut(d.text, suffix)))
 		if total += length; total > maxPageBytes {
 			return fault.Feature(fmt.Sprintf("a Parquet page of more than %d MiB", maxPageBytes>>20))
 		}
 	}
-	all, previous := make([]byte, 0, total), ""
-	for i, suffix := range d.strings {
+	all, previous := take(&d.joined, int(total))[:0], 0
+	for i, suffix := range d.ints {
 		start := len(all)
-		all = append(append(all, previous[:prefixes[i]]...), suffix...)
-		previous = text(all[start:])
-		d.strings[i] = previous
+		all = append(append(all, all[previous:][:prefixes[i]]...), cut(d.text, suffix)...)
+		d.ints[i], previous = extent(start, len(all)-start), start
 	}
+	d.text = text(all)
 	return d.convertStrings()
 }
 

@@ -88,7 +88,7 @@ func (r *leafReader) measure(p *page) *zones {
 	defer vector.Put(v)
 	for i := range z.parts {
 		v.Reset()
-		p.appendTo(v, r.class, r.codes, picks{from: i * zoneRows, to: min((i+1)*zoneRows, p.entries)}, &r.scratch)
+		p.appendTo(v, picks{from: i * zoneRows, to: min((i+1)*zoneRows, p.entries)}, &r.reading)
 		z.parts[i] = statsOf(v)
 		if p.coded {
 			// The page may outlast its dictionary in the cache.
