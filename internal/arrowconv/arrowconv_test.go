@@ -107,6 +107,9 @@ func TestImport(t *testing.T) {
 		arrowType       arrow.DataType
 		json, typ, want string
 	}{
+		{p.Int32, `-1`, "int", "-1"},
+		{arrow.BinaryTypes.String, `"é"`, "string", "é"},
+		{&arrow.Decimal128Type{Precision: 3, Scale: 2}, `"-9.99"`, "decimal(3, 2)", "-9.99"},
 		{p.Uint8, `255`, "int", "255"},
 		{p.Uint32, `4294967295`, "long", "4294967295"},
 		{p.Uint64, `"18446744073709551615"`, "decimal(20, 0)", "18446744073709551615"},

@@ -21,6 +21,9 @@ import (
 func Append(b *vector.Batch, record arrow.RecordBatch, from, to int) (err error) {
 	defer fault.Recover(&err) // Arrow's arrays check nothing
 	for i, v := range b.Columns {
+		if appendBulk(v, record.Column(i), from, to) {
+			continue
+		}
 		read := readerOf(v, record.Column(i))
 		for row := from; row < to; row++ {
 			if err := read(row); err != nil {
