@@ -5,4 +5,6 @@ source "$(dirname "$0")/servers/servers.sh"
 peers_spark_catalogs
 start_rest
 go build -o "$SERVERS/icelite" ./cmd/icelite
-"$ICELITE_PYTHON" internal/write/sqltest/peers.py "$SERVERS/icelite" "$SERVERS/write"
+# ICELITE_WRITE_CHECKS may name some of the checks.
+# shellcheck disable=SC2086
+"$ICELITE_PYTHON" internal/write/sqltest/peers.py "$SERVERS/icelite" "$SERVERS/write" ${ICELITE_WRITE_CHECKS:-}

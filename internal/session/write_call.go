@@ -228,6 +228,9 @@ func report(columns string, rows ...[]any) (*Result, error) {
 
 // moveMain runs a procedure that points main at another snapshot.
 func (c *invocation) moveMain(do func(*write.Table) (*write.Move, error)) (*Result, error) {
+	if err := c.reachesMain(c.name + " moves main"); err != nil {
+		return nil, err
+	}
 	var move *write.Move
 	if err := c.change(func(t *write.Table) (err error) { move, err = do(t); return err }); err != nil {
 		return nil, err

@@ -39,7 +39,7 @@ func (r *run) changeCatalog(parsed statement.Statement) error {
 	case *statement.DropNamespace:
 		return unless(s.IfExists, catalog.DropNamespace(r.ctx, s.Name), icelite.ErrNamespaceNotFound)
 	case *statement.DropTable:
-		if err := r.tableWide("DROP TABLE"); err != nil {
+		if err := r.reachesMain("DROP TABLE applies to every branch"); err != nil {
 			return err
 		}
 		return unless(s.IfExists, catalog.DropTable(r.ctx, r.engine.fullName(s.Table)), icelite.ErrTableNotFound, icelite.ErrNamespaceNotFound)
@@ -47,13 +47,13 @@ func (r *run) changeCatalog(parsed statement.Statement) error {
 	return nil
 }
 
-// tableWide refuses a change that main's readers would see, while writes are meant for a branch.
-func (r *run) tableWide(what string) error {
+// reachesMain refuses a change that main's readers would see, while writes are meant for a branch.
+func (r *run) reachesMain(effect string) error {
 	if ref := r.engine.config.Ref; ref != "" && ref != metadata.Main {
-		return fault.New(icelite.ErrReadOnly, "%s applies to every branch, and this handle was opened on %s: use one without ref", what, ref)
+		return fault.New(icelite.ErrReadOnly, "%s, and this handle was opened on %s: use one without ref", effect, ref)
 	}
 	if r.wap.branch != "" && r.wap.branch != metadata.Main {
-		return fmt.Errorf("%s applies to every branch, and not just to %s: RESET wap.branch first", what, r.wap.branch)
+		return fmt.Errorf("%s, and writes are meant for %s: RESET wap.branch first", effect, r.wap.branch)
 	}
 	return nil
 }
@@ -220,12 +220,12 @@ func (r *run) alterTable(s *statement.AlterTable) error {
 	case *statement.SetRef:
 		return r.setRef(t, c)
 	case *statement.AlterPartition:
-		if err := r.tableWide("a change of partitioning"); err != nil {
+		if err := r.reachesMain("a change of partitioning applies to every branch"); err != nil {
 			return err
 		}
 		return t.Repartition(r.ctx, partitionField(c.Drop), partitionField(c.Add))
 	}
-	if err := r.tableWide("a schema change"); err != nil {
+	if err := r.reachesMain("a schema change applies to every branch"); err != nil {
 		return err
 	}
 	// The editor runs again after a conflict, when this statement may be long over.

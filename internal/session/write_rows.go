@@ -289,7 +289,18 @@ func (r *run) modify(s *statement.Target, set []statement.Assignment) (int64, er
 	if len(r.pins) > 1 {
 		to.Pins = r.sourcePins()
 	}
-	return t.Modify(r.ctx, to, write.Modification{Rows: result.batches, Update: set != nil, Read: r.watch.read})
+	mod := write.Modification{Rows: result.batches, Update: set != nil, Read: r.watch.read}
+	for i := 0; i < len(fields) && mod.Update && result.statement != nil; i++ {
+		// SQLite holds a variant as JSON, in which a date is only a string.
+		if values[2+i] == quote(fields[i].Name) && hasVariant(fields[i]) {
+			mod.Carry = append(mod.Carry, i)
+		}
+	}
+	return t.Modify(r.ctx, to, mod)
+}
+
+func hasVariant(f types.Field) bool {
+	return f.Type.Kind == types.Variant || slices.ContainsFunc(f.Type.Fields, hasVariant)
 }
 
 // reference names, for FROM, the version of a table that a write to the branch builds on.

@@ -24,6 +24,8 @@ type Modification struct {
 	// follow, and then in format version 3 its _row_id. Nil deletes every row.
 	Rows   Rows
 	Update bool
+	// Carry lists, by index, unchanged columns whose values in Rows are not exact, and are to be read from the files.
+	Carry []int
 	// Read is called after Rows. It returns a filter, by field id, that each row
 	// of the table that Rows looked at passes, or nil. more says that the result
 	// depends on rows other than those changed, as through a subquery.
@@ -58,7 +60,7 @@ func (t *Table) Modify(ctx context.Context, to Target, mod Modification) (n int6
 	switch {
 	case mod.Update:
 		verb = "update"
-		err = x.update(ctx, written, mod.Rows)
+		err = x.update(ctx, written, &mod)
 	case mod.Rows != nil:
 		err = mod.Rows(x.note)
 	}
@@ -109,16 +111,26 @@ func (x *delta) note(b *vector.Batch) error {
 	return nil
 }
 
-func (x *delta) update(ctx context.Context, into *files, rows Rows) (err error) {
+func (x *delta) update(ctx context.Context, into *files, mod *Modification) (err error) {
 	m := x.view.Metadata
-	fields := fieldsWithLineage(m)
+	fields, carried := fieldsWithLineage(m), carrier{columns: mod.Carry}
+	if mod.Carry != nil {
+		if carried.files, err = liveFiles(ctx, x.view, x.read, m.CurrentSchemaID, nil); err != nil {
+			return err
+		}
+	}
 	x.added, err = writeAll(ctx, into, m, fields, func(emit func(*vector.Batch) error) error {
-		return rows(func(b *vector.Batch) error {
-			columns := b.Columns[2:]
+		return mod.Rows(func(b *vector.Batch) error {
+			columns := slices.Clone(b.Columns[2:])
+			if mod.Carry != nil {
+				if err := carried.restore(ctx, columns, b.Columns[0], b.Columns[1]); err != nil {
+					return err
+				}
+			}
 			if len(columns) < len(fields) {
 				// A NULL sequence number stands for that of this commit.
 				updated := &vector.Vector{Type: types.Of(types.Long), Len: b.Len, Ints: make([]int64, b.Len), Nulls: slices.Repeat([]bool{true}, b.Len)}
-				columns = append(slices.Clip(columns), updated)
+				columns = append(columns, updated)
 			}
 			if err := x.note(b); err != nil {
 				return err

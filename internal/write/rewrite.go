@@ -10,20 +10,13 @@ import (
 	"github.com/icelite/icelite/internal/deletes"
 	"github.com/icelite/icelite/internal/manifest"
 	"github.com/icelite/icelite/internal/metadata"
-	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/table"
-	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"
 )
 
 // copyFiles writes the tasks' live rows, less those in drop, to new files, with their lineage.
 func copyFiles(ctx context.Context, into *files, pin *table.Pin, m *metadata.Table, tasks []*table.Task, drop map[string]*roaring64.Bitmap, progress func(rows int64)) ([]manifest.Entry, error) {
 	fields := fieldsWithLineage(m)
-	var request plan.Request
-	for _, f := range fields {
-		request.Fields = append(request.Fields, f.ID)
-	}
-	request.Fields = append(request.Fields, types.Pos)
 	return writeAll(ctx, into, m, fields, func(emit func(*vector.Batch) error) error {
 		kept := vector.NewBatch(typesOf(fields))
 		for _, task := range tasks {
@@ -42,13 +35,8 @@ func copyFiles(ctx context.Context, into *files, pin *table.Pin, m *metadata.Tab
 				kept.AppendRows(b, rows)
 				return emit(kept)
 			}
-			for split, err := range pin.SourceOf([]*table.Task{task}).Splits(ctx, &plan.Env{}, request) {
-				if err == nil {
-					err = split.Read(ctx, read)
-				}
-				if err != nil {
-					return err
-				}
+			if err := readFile(ctx, pin, task, fields, read); err != nil {
+				return err
 			}
 			if progress != nil {
 				progress(task.Entry.Records)

@@ -12,6 +12,7 @@ import time
 import traceback
 import uuid
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from datetime import time as time_of_day
@@ -68,7 +69,9 @@ class Peers:
     duck: duckdb.DuckDBPyConnection
 
     def icelite(self, sql: str) -> list[Record]:
-        done = subprocess.run([self.program, "sql", "--format", "jsonl", self.dsn, sql], capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [self.program, "sql", "--format", "jsonl", self.dsn, sql], capture_output=True, text=True, check=False
+        )
         if done.returncode != 0:
             raise AssertionError(f"{sql}: {done.stderr}")
         return [json.loads(line) for line in done.stdout.splitlines()]
@@ -123,15 +126,27 @@ COLUMNS: dict[str, tuple[str, pa.DataType, Callable[[int], Any]]] = {
     "d18": ("decimal(18, 3)", pa.decimal128(18, 3), lambda n: Decimal((n - 20) * 10**13).scaleb(-3)),
     "d30": ("decimal(30, 4)", pa.decimal128(30, 4), lambda n: Decimal((n - 20) * 10**22 + 1).scaleb(-4)),
     "dt": ("date", pa.date32(), lambda n: date(1969, 12, 25) + timedelta(n * 9)),
-    "ts": ("timestamp", pa.timestamp("us"), lambda n: (START + timedelta(hours=n * 7, microseconds=n)).replace(tzinfo=None)),
+    "ts": (
+        "timestamp",
+        pa.timestamp("us"),
+        lambda n: (START + timedelta(hours=n * 7, microseconds=n)).replace(tzinfo=None),
+    ),
     "tz": ("timestamptz", pa.timestamp("us", "UTC"), lambda n: START + timedelta(hours=n * 7, microseconds=n)),
     "s": ("string", pa.string(), lambda n: ["", "Brand#21/50%", f"{LONG}{n}"][min(n % 50, 2)]),
     "u": ("uuid", pa.string(), lambda n: uuid.UUID(int=n * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128)),
     "bin": ("binary", pa.binary(), lambda n: b"\xff" * (n % 20) + bytes([n % 256])),
     "fx": ("fixed(2)", pa.binary(2), lambda n: (n * 13).to_bytes(2)),
-    "st": ("struct<a: int, z: string>", pa.struct({"a": pa.int32(), "z": pa.string()}), lambda n: {"a": n if n % 3 else None, "z": "z"}),
+    "st": (
+        "struct<a: int, z: string>",
+        pa.struct({"a": pa.int32(), "z": pa.string()}),
+        lambda n: {"a": n if n % 3 else None, "z": "z"},
+    ),
     "li": ("array<array<int>>", pa.list_(pa.list_(pa.int32())), lambda n: [[n, None], [], None, [1]][: n % 5]),
-    "ma": ("map<string, double>", pa.map_(pa.string(), pa.float64()), lambda n: dict([("x", n / 2), ("y", None)][: n % 3])),
+    "ma": (
+        "map<string, double>",
+        pa.map_(pa.string(), pa.float64()),
+        lambda n: dict([("x", n / 2), ("y", None)][: n % 3]),
+    ),
 }
 
 
@@ -141,7 +156,8 @@ def sample(names: Iterable[str], count: int) -> tuple[str, pa.Schema, list[Recor
     schema = pa.schema({"id": pa.int32()} | {name: column[1] for name, column in chosen.items()})
     # Some NULLs are scattered, and some fill whole pages.
     rows = [
-        {"id": n} | {name: None if n % 11 == 10 or 1500 <= n < 1900 else column[2](n) for name, column in chosen.items()}
+        {"id": n}
+        | {name: None if n % 11 == 10 or 1500 <= n < 1900 else column[2](n) for name, column in chosen.items()}
         for n in range(count)
     ]
     return f"(id int NOT NULL, {definition})", schema, rows
@@ -172,18 +188,27 @@ def every_type(p: Peers) -> None:
 
     clock = [{"id": n, "t": time_of_day(n, 2, 3, 4)} for n in range(24)]
     p.load("w.clock", "(id int, t time)", pa.schema({"id": pa.int32(), "t": pa.time64("us")}), clock)
-    p.expect("w.clock", clock, [("t < '02:00:00'", lambda row: row["id"] < 2)], engines="pyiceberg duckdb")  # Spark has no time
+    p.expect(
+        "w.clock", clock, [("t < '02:00:00'", lambda row: row["id"] < 2)], engines="pyiceberg duckdb"
+    )  # Spark has no time
 
 
 def every_transform(p: Peers) -> None:
-    specs = ["b, l, f, d9, d30", "dt, ts, tz, s", "year(dt), month(ts), day(tz)", "month(dt), hour(ts), truncate(3, s), truncate(7, l)"]
+    specs = [
+        "b, l, f, d9, d30",
+        "dt, ts, tz, s",
+        "year(dt), month(ts), day(tz)",
+        "month(dt), hour(ts), truncate(3, s), truncate(7, l)",
+    ]
     specs += ["bucket(5, l), bucket(5, s), bucket(5, d30), bucket(5, dt), bucket(5, tz), truncate(50, d9)"]
     for i, spec in enumerate(specs):
         names = ["b", "l", "f", "d9", "d30", "dt", "ts", "tz", "s"]
         definition, schema, rows = sample(names, 30)
         p.load(f"w.parts{i}", f"{definition} PARTITIONED BY ({spec})", schema, rows)
         used = [name for name in names if name in spec.replace("(", " ").replace(")", " ").replace(",", " ").split()]
-        p.expect(f"w.parts{i}", rows, [*(equals(name, 25) for name in used), ("l IS NULL", lambda row: row["l"] is None)])
+        p.expect(
+            f"w.parts{i}", rows, [*(equals(name, 25) for name in used), ("l IS NULL", lambda row: row["l"] is None)]
+        )
         # Row 1 is before 1970, where DuckDB prunes month and day partitions wrongly, in PyIceberg's tables too.
         engines = "spark pyiceberg" if "month" in spec else "spark pyiceberg duckdb"
         p.expect(f"w.parts{i}", rows, [equals(name, 1) for name in used], engines=engines)
@@ -241,7 +266,9 @@ def life(p: Peers, version: int) -> None:
     p.icelite(f"SET spark.wap.branch = audit; INSERT INTO {t} VALUES (2000, 2, 'audited')")
     refs["audit"] = [*rows(), {"id": 2000, "p": 2, "v": "audited"}]
     p.spark(f"INSERT INTO {t} VALUES (2001, 0, 'meanwhile')")
-    p.icelite(f"CALL system.cherrypick_snapshot('{t}', 'main', 'audit'); SET wap.id = job; INSERT INTO {t} VALUES (2002, 1, 'staged')")
+    p.icelite(
+        f"CALL system.cherrypick_snapshot('{t}', 'main', 'audit'); SET wap.id = job; INSERT INTO {t} VALUES (2002, 1, 'staged')"
+    )
     p.spark(f"CALL system.publish_changes('{t}', 'job')")
     model |= {2000: "audited", 2001: "meanwhile", 2002: "staged"}
     check("published")
@@ -269,10 +296,31 @@ def life(p: Peers, version: int) -> None:
     check("maintained")
 
 
+def racing(p: Peers) -> None:
+    """Writers that move main, another branch or no ref at all share one run of sequence numbers and row ids."""
+    p.icelite("CREATE TABLE w.race (id int) TBLPROPERTIES ('format-version'='3'); INSERT INTO w.race VALUES (-1)")
+
+    def write(n: int) -> None:
+        insert = f"INSERT INTO w.race VALUES ({n}), ({n + 100})"
+        forms = [
+            insert,
+            f"SET wap.id = j{n}; {insert}; CALL publish_changes('w.race', 'j{n}')",
+            f"SET wap.branch = b{n}; {insert}; CALL cherrypick_snapshot('w.race', 'main', 'b{n}')",
+        ]
+        p.icelite(f"{forms[n % 3]}; RESET; DELETE FROM w.race WHERE id = {n + 100}")
+
+    p.icelite("ALTER TABLE w.race SET TBLPROPERTIES ('write.delete.isolation-level'='snapshot')")
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(write, range(24)))
+    p.expect("w.race", [{"id": n} for n in range(-1, 24)])
+    assert len({row["_row_id"] for row in p.spark("SELECT _row_id FROM w.race")}) == 25, "row ids repeat"
+
+
 CHECKS: dict[str, Callable[[Peers], None]] = {
     "every_type": every_type,
     "every_transform": every_transform,
     "version_3": version_3,
+    "racing": racing,
     "life_v1": lambda p: life(p, 1),
     "life_v2": lambda p: life(p, 2),
     "life_v3": lambda p: life(p, 3),
@@ -292,7 +340,9 @@ def start_spark(folder: Path, catalogs: dict[str, dict[str, str]]) -> SparkSessi
     }
     for name, properties in catalogs.items():
         settings[f"spark.sql.catalog.{name}"] = "org.apache.iceberg.spark.SparkCatalog"
-        settings |= {f"spark.sql.catalog.{name}.{key}": value for key, value in (properties | {"cache-enabled": "false"}).items()}
+        settings |= {
+            f"spark.sql.catalog.{name}.{key}": value for key, value in (properties | {"cache-enabled": "false"}).items()
+        }
     session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
     session.sparkContext.setLogLevel("ERROR")
     return session
@@ -324,7 +374,7 @@ def main(program: str, folder: Path, chosen: list[str]) -> int:
                 CHECKS[label](peers)
                 passed += 1
                 print(f"ok   {label} on {name}", flush=True)
-            except Exception:
+            except Exception:  # noqa: BLE001 (each engine has its own, and the other checks go on)
                 failed += 1
                 print(f"FAIL {label} on {name}\n{traceback.format_exc(3)[:3000]}", flush=True)
     print(f"{passed} passed, {failed} failed")

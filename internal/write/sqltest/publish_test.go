@@ -62,6 +62,7 @@ func TestBranchWritesNeverTouchMain(t *testing.T) {
 	c.fails("cannot both", "SET wap.id = x")
 	c.fails("every branch", "ALTER TABLE db.t ADD COLUMN x int")
 	c.fails("every branch", "DROP TABLE db.t")
+	c.fails("moves main", "CALL rollback_to_snapshot('db.t', ?)", fork)
 	u.reopen("?ref=b").fails("every branch", "ALTER TABLE db.t DROP PARTITION FIELD p")
 	if u.ids("1 2", "db.t"); u.head("main") != main {
 		t.Error("main moved")

@@ -2,10 +2,12 @@ package sqltest
 
 import (
 	"database/sql"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -134,6 +136,29 @@ func TestRowLineage(t *testing.T) {
 		u.expect(want, query)
 		u.exec("CALL rewrite_data_files('db.t')")
 		u.expect(want, query)
+	}
+}
+
+func TestUpdateKeepsTheTypesInsideAVariant(t *testing.T) {
+	u := start(t, "CREATE TABLE db.t (id int, v variant) TBLPROPERTIES ('write.parquet.compression-codec'='none')")
+	const date = "\x2c\x01\x02\x03\x00" // the variant encoding of a day, which JSON would turn into a string
+	schema := arrow.NewSchema([]arrow.Field{{Name: "id", Type: arrow.PrimitiveTypes.Int32}, {
+		Name: "v", Nullable: true, Metadata: arrow.NewMetadata([]string{"ARROW:extension:name"}, []string{"arrow.parquet.variant"}),
+		Type: arrow.StructOf(arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary}, arrow.Field{Name: "value", Type: arrow.BinaryTypes.Binary}),
+	}}, nil)
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(
+		`[{"id": 1, "v": null}, {"id": 2, "v": {"metadata": "AQAA", "value": "`+base64.StdEncoding.EncodeToString([]byte(date))+`"}}]`))
+	u.must(err)
+	reader, err := array.NewRecordReader(schema, []arrow.RecordBatch{record})
+	u.must(err)
+	_, err = driver.AppendArrow(t.Context(), u.db, "db.t", reader)
+	u.must(err)
+	u.exec("UPDATE db.t SET id = id + 10; UPDATE db.t SET id = id + 10 WHERE printf('%d', id) <> ''")
+	u.expect(`21|NULL 22|"2509-09-13"`, "SELECT * FROM db.t")
+	for _, path := range u.files(".parquet") {
+		if data, err := os.ReadFile(path); err != nil || !strings.Contains(string(data), date) {
+			t.Errorf("%s lacks the date: %v", path, err)
+		}
 	}
 }
 
