@@ -156,10 +156,13 @@ func (r *run) selectFrom(sql string, into []types.Field) (*Result, error) {
 
 func parseQuery(sql string) (*syntax.Statement, error) {
 	stmt, err := syntax.Parse(sql)
-	if err == nil && stmt.Kind != syntax.Query {
-		err = fmt.Errorf("%.40q is no query", sql)
+	if err != nil {
+		return nil, fmt.Errorf("%w, within %.80q", err, sql)
 	}
-	return stmt, err
+	if stmt.Kind != syntax.Query {
+		return nil, fmt.Errorf("%.40q is no query", sql)
+	}
+	return stmt, nil
 }
 
 // evaluate computes an expression that names no column, as the type of into if that is given.

@@ -276,7 +276,14 @@ func (r *run) modify(s *statement.Target, set []statement.Assignment) (int64, er
 		}
 		values[2+i] = "(" + a.Value + ")"
 	}
-	sql := s.With + " SELECT " + strings.Join(values, ", ") + " FROM " + reference(t.Name(), m, to.Branch, s.Alias)
+	from := " FROM " + reference(t.Name(), m, to.Branch, s.Alias)
+	for _, a := range set {
+		// An aggregate would fold the rows into one. WHERE refuses those, as SET must.
+		if _, err := r.columnsOf(s.With + " SELECT 1" + from + " WHERE (" + a.Value + ") IS NULL"); err != nil {
+			return 0, fmt.Errorf("SET %s, whose value must be valid for each row, as in WHERE: %w", a.Column, err)
+		}
+	}
+	sql := s.With + " SELECT " + strings.Join(values, ", ") + from
 	if s.Where != "" {
 		sql += " WHERE " + s.Where
 	}

@@ -72,7 +72,6 @@ type parser struct {
 	sql     string
 	tokens  []token.Token
 	i       int
-	numbers map[int]int // of each bare ?, by token index
 	relexed int
 }
 
@@ -304,42 +303,5 @@ func (p *parser) expression(what string, words ...string) string {
 	return p.source(start, p.i)
 }
 
-// source returns the text of tokens from to to-1, with each bare ? numbered.
-func (p *parser) source(from, to int) string {
-	var b strings.Builder
-	at := p.tokens[from].Pos
-	for i := from; i < to; i++ {
-		if t := p.tokens[i]; t.Kind == token.VARIABLE && t.End-t.Pos == 1 {
-			b.WriteString(p.sql[at:t.End])
-			b.WriteString(strconv.Itoa(p.parameter(i)))
-			at = t.End
-		}
-	}
-	b.WriteString(p.sql[at:p.tokens[to-1].End])
-	return b.String()
-}
-
-// parameter numbers a bare ? as SQLite does: a bare ? or a new name takes one more than the highest number so far.
-func (p *parser) parameter(index int) int {
-	if p.numbers == nil {
-		p.numbers = map[int]int{}
-		highest, names := 0, map[string]bool{}
-		for i, t := range p.tokens {
-			if t.Kind != token.VARIABLE {
-				continue
-			}
-			switch s := t.Text(p.sql); {
-			case s == "?":
-				highest++
-				p.numbers[i] = highest
-			case s[0] == '?':
-				n, _ := strconv.ParseInt(s[1:], 10, 32) // the binder reports one out of range
-				highest = max(highest, int(n))
-			case !names[s]:
-				names[s] = true
-				highest++
-			}
-		}
-	}
-	return p.numbers[index]
-}
+// source returns the text of tokens from to to-1.
+func (p *parser) source(from, to int) string { return p.sql[p.tokens[from].Pos:p.tokens[to-1].End] }

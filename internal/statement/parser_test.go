@@ -36,14 +36,14 @@ var accepted = map[string]Statement{
 		Partition:  []PartitionField{{Name{"id"}, "bucket[4]", ""}, {Name{"data"}, "truncate[2]", ""}, {Name{"s", "at"}, "day", ""}, {Name{"c"}, "identity", ""}},
 		Properties: map[string]string{"format-version": "3", "a.b-c": "true"},
 	},
-	"CREATE TABLE t AS (SELECT ?, ?)": &CreateTable{Table: Name{"t"}, Query: "SELECT ?1, ?2"},
+	"CREATE TABLE t AS (SELECT ?1, ?2)": &CreateTable{Table: Name{"t"}, Query: "SELECT ?1, ?2"},
 
-	"INSERT INTO t.branch_feature-0305 (a, `b c`) VALUES (?, '?'), (:x, ?)": &Insert{Table: Name{"t", "branch_feature-0305"}, Columns: []string{"a", "b c"}, Query: "VALUES (?1, '?'), (:x, ?3)"},
-	"INSERT OVERWRITE TABLE t BY NAME SELECT 1 AS a -- end":                 &Insert{Table: Name{"t"}, Overwrite: true, ByName: true, Query: "SELECT 1 AS a"},
-	"WITH a AS (SELECT 1) INSERT INTO t SELECT * FROM a":                    &Insert{Table: Name{"t"}, Query: "WITH a AS (SELECT 1) SELECT * FROM (SELECT * FROM a)"},
-	"INSERT INTO t DEFAULT VALUES":                                          &Insert{Table: Name{"t"}},
-	"UPDATE t AS x SET x.a = f(?, 2), b = c IS DISTINCT FROM ? WHERE d = ?": &Update{Target{Table: Name{"t"}, Alias: "x", Where: "d = ?3"}, []Assignment{{"a", "f(?1, 2)"}, {"b", "c IS DISTINCT FROM ?2"}}},
-	"DELETE FROM t WHERE a IN (SELECT a FROM u LIMIT 1)":                    &Delete{Target{Table: Name{"t"}, Where: "a IN (SELECT a FROM u LIMIT 1)"}},
+	"INSERT INTO t.branch_feature-0305 (a, `b c`) VALUES (?1, '?'), (:x, ?3)":  &Insert{Table: Name{"t", "branch_feature-0305"}, Columns: []string{"a", "b c"}, Query: "VALUES (?1, '?'), (:x, ?3)"},
+	"INSERT OVERWRITE TABLE t BY NAME SELECT 1 AS a -- end":                    &Insert{Table: Name{"t"}, Overwrite: true, ByName: true, Query: "SELECT 1 AS a"},
+	"WITH a AS (SELECT 1) INSERT INTO t SELECT * FROM a":                       &Insert{Table: Name{"t"}, Query: "WITH a AS (SELECT 1) SELECT * FROM (SELECT * FROM a)"},
+	"INSERT INTO t DEFAULT VALUES":                                             &Insert{Table: Name{"t"}},
+	"UPDATE t AS x SET x.a = f(?1, 2), b = c IS DISTINCT FROM ?2 WHERE d = ?3": &Update{Target{Table: Name{"t"}, Alias: "x", Where: "d = ?3"}, []Assignment{{"a", "f(?1, 2)"}, {"b", "c IS DISTINCT FROM ?2"}}},
+	"DELETE FROM t WHERE a IN (SELECT a FROM u LIMIT 1)":                       &Delete{Target{Table: Name{"t"}, Where: "a IN (SELECT a FROM u LIMIT 1)"}},
 	"TRUNCATE TABLE t": &Delete{Target{Table: Name{"t"}}},
 
 	"ALTER TABLE t ADD COLUMNS (a int FIRST, s.b date AFTER c)": alter(&AddColumns{Columns: []NewColumn{{nil, column("a", types.Int), Position{First: true}}, {Name{"s"}, column("b", types.Date), Position{After: "c"}}}}),
@@ -59,12 +59,12 @@ var accepted = map[string]Statement{
 		Name: "b", Create: true, Replace: true, Version: "1", Retain: 2 * time.Hour, MinSnapshots: 3, RetainSnapshots: 2 * day,
 	}),
 
-	"CALL c.system.Expire_Snapshots('t', older_than => TIMESTAMP '2020-01-01', snapshot_ids=>ARRAY(1, ?))": &Call{"expire_snapshots", []Argument{
+	"CALL c.system.Expire_Snapshots('t', older_than => TIMESTAMP '2020-01-01', snapshot_ids=>ARRAY(1, ?1))": &Call{"expire_snapshots", []Argument{
 		{"", []string{"'t'"}, false}, {"older_than", []string{"TIMESTAMP '2020-01-01'"}, false}, {"snapshot_ids", []string{"1", "?1"}, true},
 	}},
 	"SET spark.WAP.branch = feature-0305;": &Set{Key: "spark.wap.branch", Value: "feature-0305"},
 	"SET wap.id = 9f1c-03ab-4e":            &Set{Key: "wap.id", Value: "9f1c-03ab-4e"},
-	"SET wap.id = ?":                       &Set{Key: "wap.id", Value: "?1", Parameter: true},
+	"SET wap.id = ?1":                      &Set{Key: "wap.id", Value: "?1", Parameter: true},
 	"RESET wap.id":                         &Set{Key: "wap.id", Reset: true},
 }
 

@@ -2,8 +2,7 @@
 // DELETE, CALL and SET. The queries and expressions inside them stay text, for
 // the query binder.
 //
-// In that text every bare ? is written ?N, so a caller may put the pieces
-// together in any order and still bind the original arguments.
+// A caller that puts those pieces together anew must first spell each parameter ?N.
 package statement
 
 import (

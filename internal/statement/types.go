@@ -114,7 +114,6 @@ func (p *parser) unglueColon() {
 		p.refuse("so many name:type pairs in one statement", "put a space after each colon")
 	}
 	p.tokens = append(p.tokens[:p.i], lex(p.sql, p.peek().Pos+1)...)
-	p.numbers = nil
 }
 
 func (p *parser) decimal() types.Type {
