@@ -26,8 +26,8 @@ type marker struct {
 }
 
 func (p *parameters) number(source string, tokens []token.Token) error {
-	for _, t := range tokens {
-		if t.Kind != token.VARIABLE {
+	for i, t := range tokens {
+		if t.Kind != token.VARIABLE || isFieldType(source, tokens, i) {
 			continue
 		}
 		name := t.Text(source)[1:]
@@ -50,6 +50,13 @@ func (p *parameters) number(source string, tokens []token.Token) error {
 		p.count, p.markers = max(p.count, n), append(p.markers, marker{t, n})
 	}
 	return nil
+}
+
+// isFieldType reports whether token i is the :int of struct<a:int>, which SQLite's lexer takes for a parameter.
+func isFieldType(source string, tokens []token.Token, i int) bool {
+	defines := tokens[0].Kind == token.CREATE || tokens[0].Kind == token.ALTER
+	return defines && i > 2 && source[tokens[i].Pos] == ':' && tokens[i-1].End == tokens[i].Pos &&
+		(tokens[i-1].Kind == token.ID || tokens[i-1].Kind >= token.ABORT) && (tokens[i-2].Kind == token.LT || tokens[i-2].Kind == token.COMMA)
 }
 
 // NumParameters returns how many arguments the statement takes.

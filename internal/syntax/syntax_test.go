@@ -99,6 +99,13 @@ func TestArguments(t *testing.T) {
 	}
 }
 
+func TestAStructsColonIsNoParameter(t *testing.T) {
+	const sql = "CREATE TABLE t (s struct<a:int,key:date>) AS SELECT 1,"
+	if s, err := Parse(sql + ":x"); err != nil || s.Text() != sql+"?1" {
+		t.Errorf("got %v, %v", s, err)
+	}
+}
+
 func TestSplit(t *testing.T) {
 	for script, want := range map[string][]string{
 		"a; -- b;\n;c ';' ; /* d */": {"a", "c ';' ", ""},
