@@ -143,9 +143,9 @@ func (f folder) current(ctx context.Context, files []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	refusal := fault.Unsupported("a table folder that does not show which metadata file was committed",
-		"open the table's catalog, or name a file; the newest is %s/%s", f.path, last)
-	refusal.File = f.path + "/" + last
+	refusal := fault.New(icelite.ErrUnsupported, "the table's folder does not show which metadata file was committed: "+
+		"open its catalog, or name a file; the newest is %s/%s", f.path, last)
+	refusal.Feature, refusal.File = "a table folder with no version hint", f.path+"/"+last
 	return "", refusal
 }
 

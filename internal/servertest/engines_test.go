@@ -40,7 +40,7 @@ func TestReadWhatEnginesWrote(t *testing.T) {
 			if err := os.Rename(dsns["embedded"], moved); err != nil {
 				t.Fatal(err)
 			}
-			defer os.Rename(moved, dsns["embedded"])
+			defer func() { _ = os.Rename(moved, dsns["embedded"]) }() // back, for the other tests
 			check(t, moved)
 		})
 	}
