@@ -11,8 +11,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 ROWS = 40
 Column = tuple[Any, Callable[[int], Any]]
@@ -20,7 +20,7 @@ Column = tuple[Any, Callable[[int], Any]]
 
 def moment(i: int) -> dt.datetime:
     """Whole milliseconds from 1500 to 3450: wider than nanoseconds reach."""
-    return dt.datetime(1500 + 50 * i, 12, 25, 1, 2, 3, 1000 * i)  # noqa: DTZ001
+    return dt.datetime(1500 + 50 * i, 12, 25, 1, 2, 3, 1000 * i)
 
 
 COLUMNS: dict[str, Column] = {
