@@ -1,8 +1,10 @@
 package kernel
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/types"
@@ -202,9 +204,7 @@ func newCounter(*expr.Expr) Accumulator { return &counter{} }
 
 func countValues(arg *vector.Vector, rows int) int64 {
 	if arg != nil && len(arg.Nulls) > 0 {
-		for _, null := range arg.Nulls[:rows] {
-			rows -= bit(null)
-		}
+		rows -= bytes.Count(unsafe.Slice((*byte)(unsafe.Pointer(&arg.Nulls[0])), len(arg.Nulls))[:rows], []byte{1})
 	}
 	return int64(rows)
 }

@@ -158,7 +158,7 @@ func (g segment) cutSuffix(s string) (rest string, ok bool) {
 func (g segment) cutFirst(s string) (rest string, ok bool) {
 	for {
 		if len(g) > 0 && g[0].text != "" {
-			at := strings.Index(s, g[0].text)
+			at := index(s, g[0].text)
 			if at < 0 {
 				return s, false
 			}
@@ -181,6 +181,30 @@ func (p pattern) matches(s string) bool {
 		s, ok = p[i].cutFirst(s)
 	}
 	return ok
+}
+
+// matcher returns matches, or something quicker where the pattern only asks for some texts in order.
+func (p pattern) matcher() func(string) bool {
+	if len(p) < 3 || len(p[0]) > 0 || len(p[len(p)-1]) > 0 {
+		return p.matches
+	}
+	var texts []string
+	for _, g := range p[1 : len(p)-1] {
+		if len(g) != 1 || g[0].text == "" {
+			return p.matches
+		}
+		texts = append(texts, g[0].text)
+	}
+	return func(s string) bool {
+		for _, text := range texts {
+			at := index(s, text)
+			if at < 0 {
+				return false
+			}
+			s = s[at+len(text):]
+		}
+		return true
+	}
 }
 
 // A matcher is made from a pattern and its options.
@@ -234,7 +258,7 @@ func likeKernel(c *compiler, e *expr.Expr) node {
 		if foldCase {
 			return func(s string) bool { return p.matches(folded(s)) }, err
 		}
-		return p.matches, err
+		return p.matcher(), err
 	})
 }
 

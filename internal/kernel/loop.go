@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"slices"
 
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/types"
@@ -309,7 +308,13 @@ func where[T scalar](holds func(T) bool) match {
 // extended returns s with at least n entries, the new ones zero.
 func extended[T any](s []T, n int) []T {
 	if old := len(s); n > old {
-		s = slices.Grow(s, n-old)[:n]
+		if n > cap(s) {
+			// Doubling copies a million groups twice in all, where append's growth would five times.
+			grown := make([]T, n, max(n, 2*old))
+			copy(grown, s)
+			return grown
+		}
+		s = s[:n]
 		clear(s[old:])
 	}
 	return s

@@ -43,6 +43,9 @@ func newExtremes(e *expr.Expr) Accumulator {
 // improve passes over the values that are plainly no better than the best, which soon is nearly all.
 func improve[T int64 | float64](x *extremes[T], groups []uint32, xs []T, nulls []bool) int {
 	best, seen, wantMax := x.best, x.seen[:len(x.best)], x.sign > 0
+	if groups == nil && seen[0] && noneBetter(xs, nulls, best[0], wantMax) {
+		return len(xs)
+	}
 	for i, value := range xs {
 		g := groupOf(groups, i, 0)
 		switch old := best[g]; {
@@ -55,6 +58,30 @@ func improve[T int64 | float64](x *extremes[T], groups []uint32, xs []T, nulls [
 		}
 	}
 	return len(xs)
+}
+
+// noneBetter counts in a loop without branches, since NULLs come at random.
+func noneBetter[T int64 | float64](xs []T, nulls []bool, best T, wantMax bool) bool {
+	worse := 0
+	switch {
+	case len(nulls) == 0 && wantMax:
+		for _, x := range xs {
+			worse += bit(x <= best)
+		}
+	case len(nulls) == 0:
+		for _, x := range xs {
+			worse += bit(x >= best)
+		}
+	case wantMax:
+		for i, null := range nulls[:len(xs)] {
+			worse += bit(xs[i] <= best) | bit(null)
+		}
+	default:
+		for i, null := range nulls[:len(xs)] {
+			worse += bit(xs[i] >= best) | bit(null)
+		}
+	}
+	return worse == len(xs)
 }
 
 func (x *extremes[T]) grow(count int) {

@@ -164,6 +164,9 @@ func (s *exactSum) Merge(other Accumulator, groups []uint32, count int) error {
 
 func (s *exactSum) Result(from, to int) (*vector.Vector, error) {
 	s.groups = extended(s.groups, to)
+	if s.name == "sum" && len(s.spills) == 0 {
+		return s.smallSums(s.groups[from:to]), nil
+	}
 	return results(s.result, from, to, func(group int) (types.Value, error) {
 		g := s.groups[group]
 		total := widen192(types.Widen(g.sum))
@@ -186,6 +189,23 @@ func (s *exactSum) Result(from, to int) (*vector.Vector, error) {
 		}
 		return types.DecimalValue(s.result, x), nil
 	})
+}
+
+// smallSums is Result where no sum has outgrown 64 bits, so that each fits a long or 38 digits.
+func (s *exactSum) smallSums(groups []partialSum) *vector.Vector {
+	out := vector.New(s.result)
+	resize(out, len(groups))
+	for i, g := range groups {
+		switch {
+		case g.count == 0:
+			setNull(out, int32(i))
+		case len(out.Wides) > 0:
+			out.Wides[i] = types.Widen(g.sum)
+		default:
+			out.Ints[i] = g.sum
+		}
+	}
+	return out
 }
 
 func (s *exactSum) Bytes() int64 { return int64(cap(s.groups))*16 + int64(cap(s.spills))*24 }
