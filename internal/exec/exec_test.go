@@ -15,6 +15,7 @@ import (
 	"github.com/icelite/icelite/internal/kernel"
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/internal/vector"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -207,5 +208,30 @@ func TestExplainShowsJoinsOrderedAndFiltersPushed(t *testing.T) {
       SCAN memory (b) WHERE (b > 1) OR (b > 7)`
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestConvertedGivesEveryRowInOrder(t *testing.T) {
+	scan, m, _ := numbers(1, 50000)
+	m.splitRows, m.batchRows = 20000, 700
+	clone := func(b *vector.Batch) ([]int64, error) {
+		if slices.Contains(b.Columns[0].Ints, 45000) {
+			return nil, errBroken
+		}
+		return slices.Clone(b.Columns[0].Ints), nil
+	}
+	for _, n := range []plan.Node{scan, &plan.Limit{Input: scan, Count: 49000}} {
+		s := must(exec.Open(t.Context(), &plan.Env{Workers: 3}, n))
+		next, count := exec.Converted(s, clone), int64(0)
+		got, err := next()
+		for ; got != nil; got, err = next() {
+			if got[0] != count || !slices.IsSorted(got) {
+				t.Fatalf("after %d rows came %v", count, got)
+			}
+			count += int64(len(got))
+		}
+		if s.Close(); !errors.Is(err, errBroken) || count < 43000 || count > 45000 {
+			t.Errorf("ended after %d rows with %v", count, err)
+		}
 	}
 }

@@ -43,9 +43,7 @@ type task struct {
 	segment *segment
 	split   plan.Split
 	size    int64
-	// A stream's task hands its batches to out, and sets err before closing it.
-	out chan *vector.Batch
-	err error
+	outbox  *outbox // only in a stream
 }
 
 // failure is a split that could not be planned, so that its error keeps its place among the rows.

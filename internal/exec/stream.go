@@ -10,9 +10,6 @@ import (
 	"github.com/icelite/icelite/internal/vector"
 )
 
-// batchesAhead is how far each split may be read before the caller comes to it.
-const batchesAhead = 32
-
 // Stream is the rows of a plan. It serves one goroutine.
 type Stream struct {
 	ctx    context.Context
@@ -21,13 +18,8 @@ type Stream struct {
 	skip, left int64
 	window     window
 
-	// tasks has the tasks in order, and is closed when all goroutines have ended, after planErr is set.
-	tasks   chan *task
-	planErr error
-	task    *task
-	last    *vector.Batch
-	spare   chan *vector.Batch
-	// ready has all the rows of a small result, in place of tasks.
+	// The rows come from feed, or are all in ready.
+	feed  *feed
 	ready *vector.Batch
 	err   error
 }
@@ -67,100 +59,15 @@ func (r *run) stream(n plan.Node) (*Stream, error) {
 		}
 		return s, nil
 	}
-	tasks := make(chan *task, 2*r.workers)
-	s.tasks, s.spare = tasks, make(chan *vector.Batch, batchesAhead)
-	j := job{
-		newWorker: func() worker { return s.newWriter(n.Columns(), wanted).write },
-		announce: func(ctx context.Context, t *task) error {
-			t.out = make(chan *vector.Batch, batchesAhead)
-			return send(ctx, tasks, t)
-		},
-	}
-	go func() {
-		s.planErr = r.do(s.ctx, p, j)
-		close(tasks)
-		if s.planErr != nil {
-			s.cancel() // a task that never started is never closed
-		}
-	}()
+	s.feed = &feed{run: r, ctx: s.ctx, cancel: s.cancel, pipeline: p, columns: n.Columns(), wanted: wanted}
 	return s, nil
-}
-
-func send[T any](ctx context.Context, to chan<- T, v T) error {
-	select {
-	case to <- v:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// errEnough stops a split that alone has given all the rows that a LIMIT can use.
-var errEnough = errors.New("enough rows")
-
-// writer copies one worker's rows into full batches for the stream.
-type writer struct {
-	reader
-	stream  *Stream
-	columns []plan.Column
-	wanted  int64
-
-	ctx     context.Context
-	task    *task
-	batch   *vector.Batch
-	written int64
-}
-
-func (s *Stream) newWriter(columns []plan.Column, wanted int64) *writer {
-	w := &writer{stream: s, columns: columns, wanted: wanted}
-	w.sink = w.add
-	return w
-}
-
-func (w *writer) write(ctx context.Context, t *task) error {
-	defer close(t.out)
-	w.ctx, w.task, w.written = ctx, t, 0
-	err := w.read(ctx, t)
-	// The rows before an error go out too, since a LIMIT may end the stream among them.
-	if t.err = w.flush(); err != nil && !errors.Is(err, errEnough) {
-		t.err = err
-	}
-	return nil
-}
-
-func (w *writer) add(b *vector.Batch) error {
-	if w.batch == nil {
-		select {
-		case w.batch = <-w.stream.spare:
-			w.batch.Reset()
-		default:
-			w.batch = newBatch(w.columns)
-		}
-	}
-	w.batch.AppendRows(b, nil)
-	first := w.written == 0
-	if w.written += int64(b.Len); w.written >= w.wanted {
-		return errEnough
-	}
-	if first || w.batch.Len >= vector.BatchRows/2 {
-		return w.flush()
-	}
-	return nil
-}
-
-func (w *writer) flush() error {
-	b := w.batch
-	if w.batch = nil; b == nil {
-		return nil
-	}
-	return send(w.ctx, w.task.out, b)
 }
 
 // Next returns the next batch, which is never empty and is valid until the next call, or nil at the end.
 func (s *Stream) Next() (*vector.Batch, error) {
 	for s.err == nil && s.left > 0 {
-		var b *vector.Batch
-		if b, s.err = s.receive(); b == nil {
+		b := s.receive().batch
+		if b == nil {
 			break
 		}
 		from := min(s.skip, int64(b.Len))
@@ -177,50 +84,49 @@ func (s *Stream) Next() (*vector.Batch, error) {
 	return nil, s.err
 }
 
-func (s *Stream) receive() (*vector.Batch, error) {
-	if s.last != nil {
-		select {
-		case s.spare <- s.last:
-		default:
-		}
-		s.last = nil
+func (s *Stream) receive() (p parcel) {
+	if s.feed != nil {
+		p, s.err = s.feed.receive()
+	} else if s.err = s.ctx.Err(); s.err == nil {
+		p.batch, s.ready = s.ready, nil
 	}
-	for s.ctx.Err() == nil {
-		if s.tasks == nil {
-			b := s.ready
-			s.ready = nil
-			return b, nil
-		}
-		if s.task == nil {
-			if s.task = <-s.tasks; s.task == nil {
-				return nil, s.planErr
-			}
-		}
-		select {
-		case s.last = <-s.task.out:
-			if s.last != nil {
-				return s.last, nil
-			}
-			if s.task.err != nil {
-				return nil, s.task.err
-			}
-			s.task = nil
-		case <-s.ctx.Done():
-		}
-	}
-	if s.Close(); s.planErr != nil {
-		return nil, s.planErr
-	}
-	return nil, s.ctx.Err()
+	return p
 }
 
 // Close stops the work and waits for its goroutines. It may be called at any point, and more than once.
 func (s *Stream) Close() {
 	s.cancel()
-	s.left = 0
-	if s.tasks != nil {
-		for range s.tasks {
-			continue
+	if s.left = 0; s.feed != nil {
+		s.feed.wait()
+	}
+}
+
+// Batches gives batches, each valid until the next, and then nil.
+type Batches interface {
+	Next() (*vector.Batch, error)
+}
+
+// Converted returns a function that gives what convert makes of each batch, and then T's zero value. It takes the place of
+// Next, which must not have been called. A [Stream] converts on its workers, so convert must be safe for concurrent use.
+func Converted[T any](from Batches, convert func(*vector.Batch) (T, error)) func() (T, error) {
+	s, ok := from.(*Stream)
+	if !ok || s.feed == nil || s.feed.wanted < math.MaxInt64 || s.skip > 0 {
+		return func() (none T, _ error) {
+			b, err := from.Next()
+			if b == nil {
+				return none, err
+			}
+			return convert(b)
 		}
+	}
+	s.feed.convert = func(b *vector.Batch) (any, error) { return convert(b) }
+	return func() (none T, _ error) {
+		if s.err == nil && s.left > 0 {
+			if value, ok := s.receive().value.(T); ok {
+				return value, nil
+			}
+		}
+		s.Close()
+		return none, s.err
 	}
 }

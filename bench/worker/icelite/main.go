@@ -4,12 +4,15 @@ package main
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"os"
+	"path/filepath"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/icelite/icelite/bench/worker"
-	_ "github.com/icelite/icelite/driver"
+	"github.com/icelite/icelite/driver"
 	"github.com/icelite/icelite/internal/cache"
 	"github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/plan"
@@ -28,6 +31,8 @@ func main() {
 			return worker.Timed(func() ([]any, error) { return list(ctx, r.Text) })
 		case worker.Arrow:
 			return worker.Timed(func() ([]any, error) { return scan(ctx, r.Text) })
+		case worker.Load:
+			return load(ctx, r.Text)
 		}
 		return worker.SQL(db, r)
 	})
@@ -80,4 +85,42 @@ func scan(ctx context.Context, location string) ([]any, error) {
 		sum.Add(batches.RecordBatch())
 	}
 	return sum.Figures(), batches.Err()
+}
+
+func load(ctx context.Context, location string) (reply worker.Reply, err error) {
+	source, err := read(ctx, location)
+	if err != nil {
+		return reply, err
+	}
+	defer source.Release()
+	var batches []arrow.RecordBatch
+	for source.Next() {
+		source.RecordBatch().Retain()
+		batches = append(batches, source.RecordBatch())
+	}
+	rows, err := array.NewRecordReader(source.Schema(), batches)
+	if err = errors.Join(source.Err(), err); err != nil {
+		return reply, err
+	}
+	folder, err := os.MkdirTemp("", "icelite-bench")
+	if err != nil {
+		return reply, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	db, err := sql.Open("icelite", folder+"?files=on")
+	if err != nil {
+		return reply, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	if _, err = db.Exec("CREATE NAMESPACE db"); err == nil {
+		files := filepath.Join(location, "../../data/*.parquet")
+		_, err = db.Exec("CREATE TABLE db.t AS SELECT * FROM read_parquet(?) LIMIT 0", files)
+	}
+	if err != nil {
+		return reply, err
+	}
+	return worker.Timed(func() ([]any, error) {
+		n, err := driver.AppendArrow(ctx, db, "db.t", rows)
+		return []any{n}, err
+	})
 }
