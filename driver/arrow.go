@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/icelite/icelite/internal/arrowconv"
+	"github.com/icelite/icelite/internal/exec"
 	"github.com/icelite/icelite/internal/session"
 )
 
@@ -51,7 +52,7 @@ func newRows(ctx context.Context, result *session.Result) sqldriver.Rows {
 		return rows{result}
 	}
 	*schema = arrowconv.Schema(result.Fields())
-	return recordRows{result, arrowconv.Records(*schema, result.NextBatch)}
+	return recordRows{result, exec.Converted(result.Batches(), arrowconv.Converter(*schema))}
 }
 
 type recordRows struct {

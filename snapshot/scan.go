@@ -93,7 +93,7 @@ func scan(ctx context.Context, source plan.Source, o Options) (array.RecordReade
 		return nil, err
 	}
 	schema := arrowconv.Schema(fields)
-	return arrowconv.NewReader(schema, arrowconv.Records(schema, stream.Next), stream.Close), nil
+	return arrowconv.NewReader(schema, exec.Converted(stream, arrowconv.Converter(schema)), stream.Close), nil
 }
 
 func find(source plan.Source, name string) (types.Field, error) {

@@ -125,6 +125,11 @@ func decimals(v *vector.Vector) *memory.Buffer {
 }
 
 func appendStrings(buffers []*memory.Buffer, v *vector.Vector) ([]*memory.Buffer, error) {
+	if v.Dict != nil && len(v.Nulls) == 0 && len(v.Dict.Values) <= shortTexts {
+		if offsets, data, ok := fromShortTexts(v.Dict.Values, v.Codes[:v.Len]); ok {
+			return append(buffers, buffer(offsets), buffer(data)), nil
+		}
+	}
 	offsets, end := make([]int32, v.Len+1), 0
 	for i := range v.Len {
 		if !v.IsNull(i) {
@@ -140,6 +145,32 @@ func appendStrings(buffers []*memory.Buffer, v *vector.Vector) ([]*memory.Buffer
 		copy(data[offsets[i]:offsets[i+1]], v.StringAt(i))
 	}
 	return append(buffers, buffer(offsets), buffer(data)), nil
+}
+
+// The most strings that fromShortTexts takes, and the most bytes in each.
+const shortTexts, shortText = 256, 32
+
+// fromShortTexts copies a fixed width for each row, which takes no branch, and lets the next row overwrite the excess.
+func fromShortTexts(texts []string, codes []uint32) (offsets []int32, data []byte, ok bool) {
+	var padded [shortTexts][shortText]byte
+	var lengths [shortTexts]int32
+	for i, text := range texts {
+		if len(text) > shortText || len(codes) > math.MaxInt32/shortText {
+			return nil, nil, false
+		}
+		lengths[i] = int32(copy(padded[i][:], text))
+	}
+	var end int32
+	offsets = make([]int32, len(codes)+1)
+	for i, code := range codes {
+		end += lengths[uint8(code)]
+		offsets[i+1] = end
+	}
+	data = make([]byte, int(end)+shortText)
+	for i, code := range codes {
+		*(*[shortText]byte)(data[offsets[i]:]) = padded[uint8(code)]
+	}
+	return offsets, data[:end], true
 }
 
 func exportFields(dt *arrow.StructType, v *vector.Vector) (out []arrow.ArrayData, err error) {

@@ -9,15 +9,9 @@ import (
 	"github.com/icelite/icelite/internal/vector"
 )
 
-// Records turns a function that gives batches, then nil, into one that gives records.
-func Records(schema *arrow.Schema, next func() (*vector.Batch, error)) func() (arrow.RecordBatch, error) {
-	return func() (arrow.RecordBatch, error) {
-		b, err := next()
-		if b == nil || err != nil {
-			return nil, err
-		}
-		return Record(schema, b)
-	}
+// Converter returns [Record] for one schema.
+func Converter(schema *arrow.Schema) func(*vector.Batch) (arrow.RecordBatch, error) {
+	return func(b *vector.Batch) (arrow.RecordBatch, error) { return Record(schema, b) }
 }
 
 // NewReader returns a reader of the records that next gives, until that gives nil or fails. It calls stop once: at

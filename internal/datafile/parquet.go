@@ -21,7 +21,9 @@ import (
 const (
 	splitRows  = 640_000
 	splitBytes = 32 << 20
-	pageRows   = 20_000
+	// splitValues keeps a wide split's rows few enough to wait in memory until their turn in a stream.
+	splitValues = 2_000_000
+	pageRows    = 20_000
 	// maxGroupSplits keeps a false row count from filling memory with splits.
 	maxGroupSplits = 1 << 12
 )
@@ -118,7 +120,11 @@ func (r *parquetRead) cut(splits []plan.Split, g parquet.Narrowed, terms []*term
 	bytes, divisible := g.Cost()
 	parts := int64(1)
 	if divisible && bytes > 0 {
-		parts = min(max((bytes+splitBytes-1)/splitBytes, (g.Rows+splitRows-1)/splitRows), maxGroupSplits)
+		rows := int64(splitRows)
+		if g.FinelyDivisible() {
+			rows = min(rows, max(2*pageRows, int64(splitValues/max(1, len(r.output)))))
+		}
+		parts = min(max((bytes+splitBytes-1)/splitBytes, (g.Rows+rows-1)/rows), maxGroupSplits)
 	}
 	size := (g.Rows + parts - 1) / parts
 	if size > pageRows {

@@ -40,6 +40,17 @@ func (f *File) Group(i int) *Group {
 // Cost tells how much there is to read in the chosen columns, and whether the group may be read in parts.
 func (g *Group) Cost() (storedBytes int64, divisible bool) { return g.bytes, !g.whole }
 
+// FinelyDivisible reports whether small parts cost hardly more to read than large ones: the file is local, and has the
+// offset indexes of a writer that keeps its pages short.
+func (g *Group) FinelyDivisible() bool {
+	for i := range g.streams {
+		if g.streams[i].chunk.OffsetIndex.Length == 0 {
+			return false
+		}
+	}
+	return !g.file.remote
+}
+
 // Release drops the dictionaries that the cache does not keep. A later scan would read them again.
 func (g *Group) Release() {
 	for i := range g.streams {

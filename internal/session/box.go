@@ -1,69 +1,114 @@
 package session
 
 import (
+	"database/sql/driver"
+	"slices"
+	"sync"
+	"time"
+	"unsafe"
+
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"
 )
 
-// boxer turns one column's values into interfaces. Each costs an allocation or
-// two, so it remembers those that are likely to come again.
-type boxer struct {
-	rows   int
-	dict   *vector.Dict
-	recent *[recentValues]boxed
+// boxedRows is how many rows share the memory of their values. A value that a caller keeps holds on to no more than these.
+const boxedRows = 256
+
+// boxes are the Go values of a batch, one row after another.
+type boxes struct {
+	rows  int
+	cells []driver.Value
+	text  []byte
+	ends  []int
 }
 
-type boxed struct {
-	key   int64
-	value any
-}
+var spareBoxes = sync.Pool{New: func() any { return new(boxes) }}
 
-const (
-	recentValues = 4096 // about eleven years of dates
-	// fewRows is how long a result may be for remembering not to pay.
-	fewRows = 512
-)
-
-func (b *boxer) value(v *vector.Vector, row int) (any, error) {
-	var key int64
-	switch kind := v.Type.Kind; {
-	case v.IsNull(row):
-		return nil, nil
-	case kind == types.Long || kind == types.Int:
-		return v.Ints[row], nil
-	case kind == types.Double || kind == types.Float:
-		return v.Floats[row], nil
-	case kind == types.String && v.Dict == nil:
-		return v.Strings[row], nil
-	case b.rows < fewRows:
-		b.rows++
-		return box(v, row)
-	case kind == types.String && len(v.Dict.Values) <= recentValues:
-		key = int64(v.Codes[row])
-	case v.Type.Class() == types.Ints:
-		key = v.Ints[row]
-	default:
-		return box(v, row)
-	}
-	if b.recent == nil {
-		b.recent = new([recentValues]boxed)
-	}
-	if v.Dict != b.dict {
-		b.dict = v.Dict
-		clear(b.recent[:len(v.Dict.Values)])
-	}
-	entry := &b.recent[uint64(key)%recentValues]
-	if entry.value == nil || entry.key != key {
-		value, err := box(v, row)
-		if err != nil {
-			return nil, err
+// box converts a batch, a column at a time.
+func box(b *vector.Batch) (*boxes, error) {
+	x, width := spareBoxes.Get().(*boxes), len(b.Columns)
+	x.rows, x.cells = b.Len, slices.Grow(x.cells[:0], b.Len*width)[:b.Len*width]
+	for from := 0; from < b.Len; from += boxedRows {
+		to := min(b.Len, from+boxedRows)
+		for i, v := range b.Columns {
+			if err := x.column(x.cells[from*width+i:], width, v, from, to); err != nil {
+				return nil, err
+			}
+			for row := from; row < to && len(v.Nulls) > 0; row++ {
+				if v.Nulls[row] {
+					x.cells[row*width+i] = nil
+				}
+			}
 		}
-		*entry = boxed{key, value}
 	}
-	return entry.value, nil
+	return x, nil
 }
 
-func box(v *vector.Vector, row int) (any, error) {
-	value, err := v.Value(row)
-	return types.GoValue(v.Type, value), err
+func (x *boxes) release() {
+	clear(x.cells)
+	spareBoxes.Put(x)
+}
+
+// column stores v's values in every stride-th cell. What it stores for a NULL is arbitrary.
+func (x *boxes) column(cells []driver.Value, stride int, v *vector.Vector, from, to int) error {
+	switch t := v.Type; {
+	case t.IsInteger():
+		spread(cells, stride, append([]int64(nil), v.Ints[from:to]...))
+	case t.Class() == types.Floats:
+		spread(cells, stride, append([]float64(nil), v.Floats[from:to]...))
+	case t.Kind == types.String:
+		texts := make([]string, to-from)
+		for i := range texts {
+			texts[i] = v.StringAt(from + i)
+		}
+		spread(cells, stride, texts)
+	case t.Kind == types.Date || t.IsTimestamp():
+		times := make([]time.Time, to-from)
+		for i, n := range v.Ints[from:to] {
+			times[i] = types.ToTime(t, n)
+		}
+		spread(cells, stride, times)
+	case t.Kind == types.Decimal:
+		spread(cells, stride, x.decimals(v, from, to))
+	default:
+		for row := from; row < to; row++ {
+			value, err := v.Value(row)
+			if err != nil {
+				return err
+			}
+			cells[(row-from)*stride] = types.GoValue(t, value)
+		}
+	}
+	return nil
+}
+
+// decimals spells the rows as parts of one string.
+func (x *boxes) decimals(v *vector.Vector, from, to int) []string {
+	x.text, x.ends = x.text[:0], x.ends[:0]
+	wide, scale := v.Type.Class() == types.Wides, int(v.Type.Scale)
+	for row := from; row < to; row++ {
+		if wide {
+			x.text = types.AppendDecimal(x.text, v.Wides[row], scale)
+		} else {
+			x.text = types.AppendDecimal(x.text, types.Widen(v.Ints[row]), scale)
+		}
+		x.ends = append(x.ends, len(x.text))
+	}
+	all, texts, start := string(x.text), make([]string, to-from), 0
+	for i, end := range x.ends {
+		texts[i], start = all[start:end], end
+	}
+	return texts
+}
+
+// spread makes interfaces that point into values, which must never change again. An ordinary conversion would allocate
+// a copy of each, and take longer than all the rest of a scan.
+func spread[T int64 | float64 | string | time.Time](cells []driver.Value, stride int, values []T) {
+	type layout struct{ typ, data unsafe.Pointer }
+	var zero T
+	cell := driver.Value(zero)
+	for i := range values {
+		(*layout)(unsafe.Pointer(&cell)).data = unsafe.Pointer(&values[i])
+		cells[i*stride] = cell
+	}
 }

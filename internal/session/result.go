@@ -6,6 +6,7 @@ import (
 
 	"github.com/icelite/icelite/internal/bridge"
 	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/exec"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/types"
@@ -26,9 +27,10 @@ type Result struct {
 	// stepped is set while statement stands on a row that has not been returned.
 	stepped bool
 
-	batch  *vector.Batch
-	row    int
-	boxers []boxer
+	batch     *vector.Batch
+	row       int
+	boxes     *boxes
+	nextBoxes func() (*boxes, error)
 }
 
 // listing returns a result whose rows are known.
@@ -85,19 +87,19 @@ func (r *Result) Next(dest []driver.Value) (err error) {
 	if r.statement != nil {
 		return r.nextFromSQLite(dest)
 	}
-	if r.batch == nil || r.row == r.batch.Len {
-		if r.batch, err = r.NextBatch(); r.batch == nil || err != nil {
+	if r.boxes == nil || r.row == r.boxes.rows {
+		defer fault.Recover(&err)
+		if r.nextBoxes == nil {
+			r.nextBoxes = exec.Converted(r.Batches(), box)
+		} else if r.boxes != nil {
+			r.boxes.release()
+		}
+		r.row, r.boxes = 0, nil
+		if r.boxes, err = r.nextBoxes(); r.boxes == nil || err != nil {
 			return orEOF(err)
 		}
-		if r.row = 0; r.boxers == nil {
-			r.boxers = make([]boxer, len(r.Columns))
-		}
 	}
-	for i, v := range r.batch.Columns {
-		if dest[i], err = r.boxers[i].value(v, r.row); err != nil {
-			return err
-		}
-	}
+	copy(dest, r.boxes.cells[r.row*len(dest):])
 	r.row++
 	return nil
 }
@@ -122,6 +124,18 @@ func (r *Result) nextFromSQLite(dest []driver.Value) error {
 	}
 	return nil
 }
+
+// Batches is NextBatch for [exec.Converted].
+func (r *Result) Batches() exec.Batches {
+	if r.stream != nil {
+		return r.stream
+	}
+	return ownBatches{r}
+}
+
+type ownBatches struct{ result *Result }
+
+func (b ownBatches) Next() (*vector.Batch, error) { return b.result.NextBatch() }
 
 // NextBatch returns the next rows, valid until the next call, or nil at the end.
 func (r *Result) NextBatch() (_ *vector.Batch, err error) {

@@ -32,7 +32,7 @@ func Append(b []byte, t Type, v Value) []byte {
 	case t.Class() == Floats:
 		return appendFloat(b, v.Float, floatBits(t))
 	case t.Kind == Decimal:
-		return appendDecimal(b, v.Unscaled(t), int(t.Scale))
+		return AppendDecimal(b, v.Unscaled(t), int(t.Scale))
 	case t.Kind == Date || t.Kind == Time || t.IsTimestamp():
 		return appendTime(b, t, v.Int)
 	case t.Kind == UUID && len(v.Bytes) == len(uuid.Nil):
@@ -64,7 +64,8 @@ func appendFloat(b []byte, f float64, bits int) []byte {
 	return strconv.AppendFloat(b, f, 'f', -1, bits)
 }
 
-func appendDecimal(b []byte, x Int128, scale int) []byte {
+// AppendDecimal appends the canonical text of the decimal with the given digits.
+func AppendDecimal(b []byte, x Int128, scale int) []byte {
 	if x.Hi < 0 {
 		b = append(b, '-')
 	}
