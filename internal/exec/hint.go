@@ -170,7 +170,7 @@ func (s *numberSet) keep(args []*vector.Vector, out []int32) []int32 {
 	return out[:n]
 }
 
-func (s *numberSet) mayPass(low, high types.Value, _ bool) bool {
+func (s *numberSet) mayPass(low, high types.Value, _, _ bool) bool {
 	from, to := s.low, s.high
 	if low.Valid {
 		from = max(from, low.Int)

@@ -75,8 +75,8 @@ type Expr struct {
 	// Test appends to out the rows that pass a Probe. It is safe for concurrent use.
 	Test *func(args []*vector.Vector, out []int32) []int32
 	// MayPass, if set, reports whether a Probe of one argument may pass any of some rows
-	// whose values lie from low to high. A NULL bound is no bound.
-	MayPass func(low, high types.Value, mayHaveNull bool) bool
+	// whose other values lie from low to high. A NULL bound is no bound.
+	MayPass func(low, high types.Value, mayHaveNull, mayHaveNaN bool) bool
 }
 
 // Constant returns a Const.

@@ -79,10 +79,7 @@ func may(e *expr.Expr, want bool, stats func(int) (Stats, bool)) bool {
 		return !ok || s.compares(e.Type, expr.Eq, types.BoolValue(want))
 	case e.Op == expr.Probe && want && e.MayPass != nil && e.Args[0].Op == expr.Column:
 		s, ok := stats(e.Args[0].ID)
-		if s.MayHaveNaN {
-			s.Max = types.Value{}
-		}
-		return !ok || math.IsNaN(s.Min.Float) || math.IsNaN(s.Max.Float) || e.MayPass(s.Min, s.Max, s.MayHaveNull)
+		return !ok || math.IsNaN(s.Min.Float) || math.IsNaN(s.Max.Float) || e.MayPass(s.Min, s.Max, s.MayHaveNull, s.MayHaveNaN)
 	case e.Op != expr.Call || len(e.Args) == 0:
 		return true
 	}
