@@ -114,7 +114,7 @@ func TestProbeThatTightensPrunesLaterSplits(t *testing.T) {
 	probe := &expr.Expr{
 		Op: expr.Probe, Type: types.Of(types.Boolean), Args: []*expr.Expr{ref(saleSchema[0])},
 		Test:    new(func(_ []*vector.Vector, out []int32) []int32 { return out }),
-		MayPass: func(lowest, _ types.Value, _ bool) bool { return lowest.Int < cutoff },
+		MayPass: func(lowest, _ types.Value, _, _ bool) bool { return lowest.Int < cutoff },
 	}
 	r := readOf(saleSchema, probe)
 	splits := must(datafile.Splits(t.Context(), fileOf(sales()), r))
