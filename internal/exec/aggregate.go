@@ -94,6 +94,11 @@ func (r *run) newGrouping(n *plan.Aggregate) (_ *grouping, err error) {
 			continue
 		}
 		g.countsOnly = false
+		for j := c.like; j < i && !e.Distinct; j++ {
+			if follower := kernel.Follow(e, g.calls[j].Accumulator); follower != nil && g.calls[j].like == c.like {
+				c.Accumulator = follower
+			}
+		}
 		compile := kernel.CompileArgument
 		if e.Distinct {
 			compile, c.seen = kernel.Compile, newKeyer(newKeyTable([]types.Type{long, e.Args[0].Type}))

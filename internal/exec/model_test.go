@@ -254,6 +254,11 @@ func modelCall(c *expr.Expr, args []row) (result types.Value) {
 	switch {
 	case c.Name == "count":
 		return types.IntValue(int64(len(args)))
+	case c.Name == "total":
+		sum := *c
+		sum.Name = "sum"
+		result = modelCall(&sum, args)
+		return types.FloatValue(float64(result.Int) + result.Float)
 	case len(args) == 0:
 		return result
 	case c.Name == "min":

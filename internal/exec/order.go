@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -108,15 +109,16 @@ type ranked struct {
 
 // sorter orders rows by their keys' columns, and keeps the order of equal ones.
 type sorter struct {
+	ctx     context.Context
 	keys    []plan.SortKey
 	columns []*vector.Vector
 	ranks   [][]uint64 // by key, made when first needed
 	spare   []ranked
 }
 
-// sortedRows returns the numbers of the first n rows of columns, in order.
-func sortedRows(keys []plan.SortKey, columns []*vector.Vector, n int) []int32 {
-	s := &sorter{keys: keys, columns: columns, ranks: make([][]uint64, len(keys))}
+// sortedRows returns the numbers of the first n rows of columns, in order unless ctx has ended.
+func sortedRows(ctx context.Context, keys []plan.SortKey, columns []*vector.Vector, n int) []int32 {
+	s := &sorter{ctx: ctx, keys: keys, columns: columns, ranks: make([][]uint64, len(keys))}
 	items := make([]ranked, n)
 	for i := range items {
 		items[i].row = int32(i)
@@ -148,16 +150,36 @@ func (s *sorter) sort(items []ranked, k int) {
 	for i := range items {
 		items[i].rank = s.ranks[k][items[i].row]
 	}
+	s.sortRanked(items, k, 0)
+}
+
+// deepestRank bounds how far into strings the sort goes by ranks.
+const deepestRank = 256
+
+// sortRanked orders items whose ranks are of key k: for strings, of the eight bytes from depth on.
+func (s *sorter) sortRanked(items []ranked, k, depth int) {
+	key, v := s.keys[k], s.columns[k]
+	if len(items) > vector.BatchRows && s.ctx.Err() != nil {
+		return
+	}
 	s.sortByRank(items)
 	for len(items) > 0 {
 		end, equal := 1, true
 		for ; end < len(items) && items[end].rank == items[0].rank; end++ {
 			equal = equal && compareRows(key, v, int(items[0].row), v, int(items[end].row)) == 0
 		}
-		if equal {
-			s.sort(items[:end], k+1)
-		} else {
-			slices.SortFunc(items[:end], func(a, b ranked) int { return s.compare(a.row, b.row, k) })
+		switch run := items[:end]; {
+		case equal:
+			s.sort(run, k+1)
+		case v.Type.Class() == types.Strings && end > 16 && depth < deepestRank:
+			for i, item := range run {
+				if text := v.StringAt(int(item.row)); !v.IsNull(int(item.row)) {
+					run[i].rank = rankString(text[min(depth+8, len(text)):]) ^ direction(key)
+				}
+			}
+			s.sortRanked(run, k, depth+8)
+		default:
+			slices.SortFunc(run, func(a, b ranked) int { return s.compare(a.row, b.row, k) })
 		}
 		items = items[end:]
 	}

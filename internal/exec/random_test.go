@@ -130,13 +130,13 @@ func (g *generator) aggregate(in plan.Node, keys int) plan.Node {
 	for range keys {
 		a.Keys = append(a.Keys, g.operand(in, g.anyType()))
 	}
-	for i := g.IntN(4); i > 0 || len(a.Keys)+len(a.Calls) == 0; i-- {
+	for i := g.IntN(6); i > 0 || len(a.Keys)+len(a.Calls) == 0; i-- {
 		name, args := oneOf(g, "count", "min", "max"), []*expr.Expr{g.operand(in, g.anyType())}
 		switch g.IntN(3) {
 		case 0:
 			name, args = "count", nil
 		case 1:
-			name, args[0] = "sum", g.operand(in, oneOf(g, long, double))
+			name, args[0] = oneOf(g, "sum", "total"), g.operand(in, oneOf(g, long, double))
 		}
 		a.Calls = append(a.Calls, must(kernel.Aggregate(name, args != nil && g.IntN(3) == 0, args...)))
 	}

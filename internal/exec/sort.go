@@ -67,5 +67,5 @@ func (r *run) sort(n *plan.Sort, hints hints) (pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.result(b, sortedRows(o.keys, o.keyColumns(b), b.Len)), nil
+	return o.result(b, sortedRows(r.ctx, o.keys, o.keyColumns(b), b.Len)), r.ctx.Err()
 }

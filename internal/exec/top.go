@@ -54,12 +54,12 @@ func (r *run) lead(p pipeline, o *ordering, c *cutoff, wanted int) (*vector.Batc
 		rows.AppendRows(l.rows, nil)
 		tasks.Ints, tasks.Len = append(tasks.Ints, l.tasks...), rows.Len
 	}
-	order := sortedRows(append(slices.Clone(o.keys), plan.SortKey{}), append(o.keyColumns(rows), tasks), rows.Len)
+	order := sortedRows(r.ctx, append(slices.Clone(o.keys), plan.SortKey{}), append(o.keyColumns(rows), tasks), rows.Len)
 	if len(order) >= wanted {
 		order = order[:wanted]
 		c.lower(c.rankOf(rows.Columns[o.at[0]], int(order[wanted-1])))
 	}
-	return rows, order, nil
+	return rows, order, r.ctx.Err()
 }
 
 // mostScouted is the largest top-N that leaves most pages of a large table without a row.
@@ -257,7 +257,7 @@ func (l *leaders) trim() {
 	if l.rows.Len <= l.wanted {
 		return
 	}
-	order := sortedRows(l.keys, l.keyColumns(l.rows), l.rows.Len)[:l.wanted]
+	order := sortedRows(l.run.ctx, l.keys, l.keyColumns(l.rows), l.rows.Len)[:l.wanted]
 	kept := newBatch(l.Out)
 	kept.AppendRows(l.rows, order)
 	for _, v := range kept.Columns {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/types"
@@ -15,6 +16,29 @@ func newSum(e *expr.Expr) Accumulator {
 	}
 	return &exactSum{name: e.Name, result: e.Type, scale: int(e.Args[0].Type.Scale)}
 }
+
+// Follow returns an accumulator for agg that takes no rows of its own, and reads those that leader has been given
+// for the same argument. It returns nil unless both are sum, avg or total.
+func Follow(agg *expr.Expr, leader Accumulator) Accumulator {
+	if agg.Name != "sum" && agg.Name != "avg" && agg.Name != "total" {
+		return nil
+	}
+	switch s := leader.(type) {
+	case *exactSum:
+		return follower(func() Accumulator { return &exactSum{agg.Name, agg.Type, s.scale, slices.Clip(s.groups), s.spills} })
+	case *floatSum:
+		return follower(func() Accumulator { return &floatSum{agg.Name, slices.Clip(s.groups), s.specials} })
+	}
+	return nil
+}
+
+// follower returns a view of its leader's groups.
+type follower func() Accumulator
+
+func (follower) Update([]uint32, int, *vector.Vector, int) error { return nil }
+func (follower) Merge(Accumulator, []uint32, int) error          { return nil }
+func (f follower) Result(from, to int) (*vector.Vector, error)   { return f().Result(from, to) }
+func (follower) Bytes() int64                                    { return 0 }
 
 // exactSum is sum, avg and total of integers and decimals. Only the final sum
 // can overflow, so the answer does not depend on the order of the rows.
@@ -163,12 +187,12 @@ func (s *exactSum) Merge(other Accumulator, groups []uint32, count int) error {
 }
 
 func (s *exactSum) Result(from, to int) (*vector.Vector, error) {
-	s.groups = extended(s.groups, to)
+	groups := extended(s.groups, to)
 	if s.name == "sum" && len(s.spills) == 0 {
-		return s.smallSums(s.groups[from:to]), nil
+		return s.smallSums(groups[from:to]), nil
 	}
 	return results(s.result, from, to, func(group int) (types.Value, error) {
-		g := s.groups[group]
+		g := groups[group]
 		total := widen192(types.Widen(g.sum))
 		if group < len(s.spills) {
 			total.add(s.spills[group])
@@ -330,9 +354,9 @@ func (s *floatSum) Merge(other Accumulator, groups []uint32, count int) error {
 }
 
 func (s *floatSum) Result(from, to int) (*vector.Vector, error) {
-	s.groups = extended(s.groups, to)
+	groups := extended(s.groups, to)
 	return results(double, from, to, func(group int) (types.Value, error) {
-		g := s.groups[group]
+		g := groups[group]
 		if isFinite(g.lost) {
 			g.sum += g.lost
 		}
