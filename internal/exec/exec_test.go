@@ -93,8 +93,13 @@ func TestWorkThatIsSpared(t *testing.T) {
 }
 
 func TestRowsAndErrorsComeInOrder(t *testing.T) {
+	t.Run("reading", func(t *testing.T) { testErrorsInOrder(t, false) })
+	t.Run("planning", func(t *testing.T) { testErrorsInOrder(t, true) })
+}
+
+func testErrorsInOrder(t *testing.T, early bool) {
 	scan, m, _ := numbers(1, 20000)
-	m.failAt = 7000
+	m.failAt, m.failsEarly = 7000, early
 	rows, err := run(t.Context(), &plan.Env{Workers: 4}, scan)
 	if !errors.Is(err, errBroken) || !slices.EqualFunc(rows, m.rows[:7000], slices.Equal) {
 		t.Errorf("got %d rows and %v", len(rows), err)
@@ -185,6 +190,7 @@ func TestNestedValuesAsKeys(t *testing.T) {
 	}
 	distinct := &plan.Aggregate{Input: values, Out: []plan.Column{{ID: 2, Name: "tags", Type: list}}, Keys: []*expr.Expr{c.Ref()}}
 	agreeWithModel(t, distinct, 1)
+	agreeWithModel(t, &plan.Limit{Input: values, Offset: 2, Count: 3}, 1)
 	agreeWithModel(t, &plan.Limit{Input: &plan.Sort{Input: values, Keys: []plan.SortKey{{Expr: c.Ref()}}}, Offset: 1, Count: 4}, 1)
 }
 
@@ -233,5 +239,57 @@ func TestConvertedGivesEveryRowInOrder(t *testing.T) {
 		if s.Close(); !errors.Is(err, errBroken) || count < 43000 || count > 45000 {
 			t.Errorf("ended after %d rows with %v", count, err)
 		}
+	}
+}
+
+func TestRepeatedCallsAreComputedOnce(t *testing.T) {
+	scan, _, a := numbers(1, 3000)
+	rest := call(expr.Mod, a, number(7))
+	n := &plan.Aggregate{Input: scan, Keys: []*expr.Expr{rest}, Calls: []*expr.Expr{must(kernel.Aggregate("max", false, call(expr.Mod, rest, number(4))))}}
+	n.Out = []plan.Column{{ID: 2, Name: "rest", Type: long}, {ID: 3, Name: "most", Type: long}}
+	top := &plan.Limit{Input: &plan.Sort{Input: n, Keys: []plan.SortKey{{Expr: n.Out[0].Ref(), Descending: true}}}, Count: 3, Offset: 1}
+	agreeWithModel(t, top, 2)
+	got := strings.Join(must(exec.Explain(t.Context(), &plan.Env{}, top)), "\n")
+	want := `LIMIT 3 OFFSET 1
+  SORT BY rest DESC
+    AGGREGATE max((a % 7) % 4) BY (a % 7)
+      COMPUTE a, a % 7
+        SCAN memory (a)`
+	if got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestEstimate(t *testing.T) {
+	scan, m, a := numbers(1, 3000)
+	small, _, b := numbers(2, 10)
+	for want, n := range map[int64]plan.Node{
+		3000: &plan.Join{Left: scan, Right: small, Condition: call(expr.Eq, a, b)}, 30000: &plan.Join{Left: scan, Right: small},
+		1: countOf(scan), 5: &plan.Limit{Input: scan, Count: 5},
+	} {
+		if got, err := exec.Estimate(t.Context(), &plan.Env{}, n); got != want || err != nil || m.read.Load() > 0 {
+			t.Errorf("got %d, %v after reading %d rows; want %d", got, err, m.read.Load(), want)
+		}
+	}
+}
+
+func TestManyStringGroups(t *testing.T) {
+	scan, _, a := numbers(1, 60000)
+	distinct := countOf(&plan.Aggregate{
+		Input: scan, Keys: []*expr.Expr{must(kernel.Cast(call(expr.Mod, a, number(25000)), text))}, Out: []plan.Column{{ID: 2, Type: text}},
+	})
+	if rows, err := run(t.Context(), &plan.Env{Workers: 3}, distinct); err != nil || rows[0][0].Int != 25000 {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
+// Keys in ascending order need no table, until they stop being so.
+func TestGroupsOfOrderedKeys(t *testing.T) {
+	scan, _, a := numbers(1, 9000)
+	thirds := call(expr.Div, a, number(3))
+	for workers := 1; workers <= 3; workers++ {
+		agreeWithModel(t, countOf(scan, thirds), workers)
+		agreeWithModel(t, countOf(scan, call(expr.Mod, thirds, number(2500))), workers)
+		agreeWithModel(t, countOf(scan, call("nullif", thirds, number(2500))), workers)
 	}
 }

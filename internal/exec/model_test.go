@@ -33,7 +33,9 @@ type memory struct {
 	splitRows, batchRows int
 	// failAt, if positive, is the first row whose split fails.
 	failAt int
-	read   atomic.Int64
+	// failsEarly makes it fail when planned, not when read.
+	failsEarly bool
+	read       atomic.Int64
 }
 
 func (m *memory) String() string        { return "memory" }
@@ -47,6 +49,10 @@ func (m *memory) Estimate(context.Context, *plan.Env, *expr.Expr) (int64, error)
 func (m *memory) Splits(_ context.Context, _ *plan.Env, request plan.Request) iter.Seq2[plan.Split, error] {
 	return func(yield func(plan.Split, error) bool) {
 		for from := 0; from < len(m.rows); from += m.splitRows {
+			if m.failsEarly && from >= m.failAt {
+				yield(nil, errBroken)
+				return
+			}
 			if !yield(&memorySplit{m, request, from, m.rows[from:min(len(m.rows), from+m.splitRows)]}, nil) {
 				return
 			}
