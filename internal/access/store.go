@@ -47,7 +47,7 @@ func (s Store) do(ctx context.Context, verb, path string, op func(storage.Store)
 	case err != nil:
 		return err
 	case !storage.IsRemote(path):
-		err = op(storage.Local{})
+		err = op(localStore(ctx))
 	case s.vended != nil:
 		err = s.vended.do(ctx, path, op)
 	default:
@@ -57,6 +57,20 @@ func (s Store) do(ctx context.Context, verb, path string, op func(storage.Store)
 		}
 	}
 	return explain(verb, path, err)
+}
+
+type localKey struct{}
+
+// WithLocal returns a context whose calls reach local files through store, so that a test can make them fail.
+func WithLocal(ctx context.Context, store storage.Store) context.Context {
+	return context.WithValue(ctx, localKey{}, store)
+}
+
+func localStore(ctx context.Context) storage.Store {
+	if store, ok := ctx.Value(localKey{}).(storage.Store); ok {
+		return store
+	}
+	return storage.Local{}
 }
 
 // explain says which layer denied access, since each has its own permissions to fix.

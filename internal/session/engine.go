@@ -82,6 +82,9 @@ func (e *Engine) Session(ctx context.Context) (_ *Session, err error) {
 	}
 	if e.catalog == nil && err == nil {
 		e.catalog, err = metastore.Open(ctx, e.config)
+		if wrap := from[Tuning](ctx).WrapCatalog; wrap != nil && err == nil {
+			e.catalog = wrap(e.catalog)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -109,6 +112,8 @@ type Tuning struct {
 	NoPruning bool
 	Workers   int
 	Budget    int64
+	// WrapCatalog stands between the handle and its catalog, if the statement that opens the catalog has it.
+	WrapCatalog func(metastore.Catalog) metastore.Catalog
 }
 
 // Trace is told what statements do. Either function may be nil.
