@@ -55,6 +55,9 @@ var scenarios = []scenario{
 	{name: "create", statement: "CREATE TABLE db.new TBLPROPERTIES ('commit.status-check.min-wait-ms'='0') AS SELECT id FROM db.t", changes: state{"db.new": "2 4"}},
 	{name: "publish", statement: "CALL cherrypick_snapshot('db.t', 'main', 'b')", changes: state{"db.t": "2 4 5"}},
 	{name: "move", statement: "CALL set_current_snapshot('db.t', ref => 'old')", changes: state{"db.t": "1 2 3"}},
+	{name: "retag", statement: "ALTER TABLE db.t REPLACE TAG old", changes: state{"db.t.tag_old": "2 4"}},
+	{name: "schema", statement: "BEGIN; ALTER TABLE db.t RENAME COLUMN id TO was; ALTER TABLE db.t ADD COLUMN id int; COMMIT",
+		changes: state{"db.t": "NULL NULL", "db.t.branch_b": "NULL NULL NULL NULL"}},
 	{name: "compact", statement: "CALL rewrite_data_files('db.t', options => map('rewrite-all', 'true'))", tidies: true},
 	{name: "expire", statement: expireAll, tidies: true},
 	{name: "orphans", statement: "CALL remove_orphan_files('db.t')", tidies: true},
@@ -91,7 +94,6 @@ func newWarehouse(t *testing.T, version int) *warehouse {
 	return w
 }
 
-// restore also makes the files old enough to be taken for orphans.
 func (w *warehouse) restore(t *testing.T, all bool) {
 	missing := maps.Clone(w.files)
 	for _, path := range listFiles(t, w.dir) {
@@ -101,9 +103,17 @@ func (w *warehouse) restore(t *testing.T, all bool) {
 			delete(missing, path)
 		}
 	}
-	then := time.Now().Add(-240 * time.Hour)
 	for path, data := range missing {
-		must(t, errors.Join(os.WriteFile(path, data, 0o666), os.Chtimes(path, then, then)))
+		must(t, os.WriteFile(path, data, 0o666))
+		age(t, path)
+	}
+}
+
+// age makes files old enough to be taken for orphans.
+func age(t *testing.T, paths ...string) {
+	then := time.Now().Add(-240 * time.Hour)
+	for _, path := range paths {
+		must(t, os.Chtimes(path, then, then))
 	}
 }
 
