@@ -6,7 +6,6 @@
 package dialect
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/sqlc-dev/meyer/ast"
@@ -96,10 +95,16 @@ const (
 	maxDepth     = 1000    // of expressions and subqueries
 	maxQueries   = 20000   // with each use of a CTE counted
 	maxRepeated  = 100_000 // nodes in an operand that BETWEEN or CASE repeats
+	maxJoined    = 64      // tables in one FROM, as in SQLite; choosing their order is far from linear
 	maxWidenings = 8       // of a recursive CTE's types
 )
 
-var errTooComplex = errors.New("the statement is too complex: split it, or nest it less deeply")
+// within fails if a count is past its limit. The format has a place for the limit.
+func within(count, limit int, format string) {
+	if count > limit {
+		fail("the statement is too complex: "+format, limit)
+	}
+}
 
 type binder struct {
 	Options
@@ -166,9 +171,8 @@ func (b *binder) column(name string, t types.Type) plan.Column {
 }
 
 func (b *binder) enter() {
-	if b.depth++; b.depth > maxDepth {
-		panic(failure{errTooComplex})
-	}
+	b.depth++
+	within(b.depth, maxDepth, "it nests or chains more than %d operators and subqueries")
 }
 
 func (b *binder) leave() { b.depth-- }

@@ -260,9 +260,8 @@ func isVolatile(e *expr.Expr) bool {
 func repeatable(row []*expr.Expr) []*expr.Expr {
 	nodes := 0
 	for _, e := range row {
-		if e.Has(func(*expr.Expr) bool { nodes++; return nodes > maxRepeated }) {
-			panic(failure{errTooComplex})
-		}
+		e.Has(func(*expr.Expr) bool { nodes++; return nodes > maxRepeated })
+		within(nodes, maxRepeated, "BETWEEN or CASE repeats an operand of more than %d terms; compute it in a subquery")
 	}
 	return row
 }

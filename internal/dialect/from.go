@@ -26,6 +26,7 @@ func (b *binder) from(sc *scope, list []*ast.TableRef, conditions *[]func()) []*
 		}
 		if it.group == nil {
 			sc.items = append(sc.items, it)
+			within(len(sc.items), maxJoined, "it joins more than %d tables in one FROM; join some of them in a subquery")
 		}
 		items = append(items, it)
 		if ref.Join == nil {

@@ -17,9 +17,8 @@ import (
 func (b *binder) query(stmt *ast.SelectStmt, parent *scope, self *cte) *query {
 	b.enter()
 	defer b.leave()
-	if b.queries++; b.queries > maxQueries {
-		panic(failure{errTooComplex})
-	}
+	b.queries++
+	within(b.queries, maxQueries, "it has more than %d subqueries, with each use of a CTE counted; split it")
 	q := &query{ops: stmt.Ops}
 	frame := &scope{parent: parent, query: q}
 	b.declare(frame, stmt)

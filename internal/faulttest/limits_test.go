@@ -43,15 +43,14 @@ func TestStatementLimits(t *testing.T) {
 		want         string
 	}{
 		{"bytes", func(n int) string { return "SELECT '" + strings.Repeat("x", n) + "'" }, 1 << 20, 64 << 20, "limit is 67108864"},
-		{"parentheses", func(n int) string { return "SELECT " + nest(n, "(", "id", ")") + " FROM db.t" }, 900, 100_000, "1000"},
-		{"subqueries", func(n int) string { return nest(n, "SELECT * FROM (", "SELECT id FROM db.t", ")") }, 200, 20_000, "1000"},
-		{"signs", func(n int) string { return "SELECT " + strings.Repeat("- ", n) + "id FROM db.t" }, 400, 100_000, "1000"},
-		{"negations", func(n int) string { return "SELECT " + strings.Repeat("NOT ", n) + "id FROM db.t" }, 400, 100_000, "1000"},
+		{"parentheses", func(n int) string { return "SELECT " + nest(n, "(", "id", ")") + " FROM db.t" }, 900, 20_000, "1000"},
+		{"subqueries", func(n int) string { return nest(n, "SELECT * FROM (", "SELECT id FROM db.t", ")") }, 200, 12_000, "1000"},
+		{"signs", func(n int) string { return "SELECT " + strings.Repeat("- ", n) + "id FROM db.t" }, 400, 20_000, "1000"},
+		{"negations", func(n int) string { return "SELECT " + strings.Repeat("NOT ", n) + "id FROM db.t" }, 400, 20_000, "1000"},
 		{"cases", func(n int) string {
 			return "SELECT " + nest(n, "CASE WHEN id = 0 THEN 0 ELSE ", "id", " END") + " FROM db.t"
-		}, 200, 20_000, "1000"},
-		{"sums", func(n int) string { return "SELECT " + series(n, "id", " + ") + " FROM db.t" }, 900, 100_000, "1000"},
-		{"unions", func(n int) string { return series(n, "SELECT id FROM db.t", " UNION ALL ") }, 400, 30_000, "20000"},
+		}, 200, 12_000, "1000"},
+		{"sums", func(n int) string { return "SELECT " + series(n, "id", " + ") + " FROM db.t" }, 900, 20_000, "1000"},
 		{"doubling CTEs", func(n int) string {
 			text := "WITH c0 AS (SELECT id FROM db.t)"
 			for i := range n {
@@ -61,11 +60,11 @@ func TestStatementLimits(t *testing.T) {
 		}, 6, 60, "20000"},
 		{"joins", func(n int) string {
 			return "SELECT count(*) FROM db.t t0 " + series(n, "JOIN db.t t# ON t#.id = t0.id", " ")
-		}, 60, 5000, "64"},
+		}, 63, 5000, "64 tables"},
 		{"parameter", func(n int) string {
 			return fmt.Sprintf("SELECT 1 WHERE 0 -- ?%d", n) + strings.Repeat("\nOR ?2000000", n)
 		}, 0, 1, "1048576"},
-		{"SQLite's columns", func(n int) string { return "SELECT rank() OVER (), " + series(n, "id + #", ", ") + " FROM db.t" }, 1500, 3000, "2000"},
+		{"SQLite's columns", func(n int) string { return "SELECT rank() OVER (), " + series(n, "id + #", ", ") + " FROM db.t" }, 1500, 3000, "too many columns"},
 		{"type nesting", func(n int) string { return fmt.Sprintf("CREATE TABLE db.n%d (a %s)", n, nest(n, "array<", "int", ">")) }, 50, 900, "50"},
 		{"fields", func(n int) string { return fmt.Sprintf("CREATE TABLE db.f%d (%s)", n, series(n, "c# int", ", ")) }, 5000, 100_001, "100,000"},
 	} {

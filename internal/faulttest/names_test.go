@@ -74,10 +74,8 @@ func TestOddNamesStayNames(t *testing.T) {
 			report, err := audit.Publish(t.Context(), db, table, name, audit.NotNull(name), audit.Unique(name),
 				audit.Relationship([]string{name}, audit.Parent{Table: table, Columns: []string{name}, Ref: name}))
 			must(t, err)
-			encoded, err := json.Marshal(report)
-			var decoded struct{ Branch string }
-			if must(t, errors.Join(err, json.Unmarshal(encoded, &decoded))); decoded.Branch != name {
-				t.Errorf("the report is %s", encoded)
+			if !report.Changed || report.Report.Branch != name || report.Report.Rows != 3 {
+				t.Errorf("published %+v after %+v", report, report.Report)
 			}
 			expect(t, open(t, dir+"?pins="+url.QueryEscape(filepath.Join(dir, "pins"))), "1 2 3", sql.Replace("SELECT id FROM {t}"))
 			expect(t, open(t, dir+"?"+url.Values{"namespace": {namespace}, "ref": {name}}.Encode()), "1 2 4", "SELECT id FROM "+icelite.Quote(name))
@@ -88,7 +86,8 @@ func TestOddNamesStayNames(t *testing.T) {
 			do(`CALL expire_snapshots({'t}, older_than => TIMESTAMP '2999-01-01 00:00:00')`)
 			age(t, listFiles(t, dir)...)
 			gives("", "CALL remove_orphan_files({'t})")
-			expect(t, open(t, dir), "1|"+name+"|NULL 2|y|NULL 4|z|7", sql.Replace("SELECT id, {c}, s.m FROM {t} VERSION AS OF {'r}"))
+			expect(t, open(t, dir), "1|"+name+"|NULL 2|y|NULL 4|z|7", sql.Replace("SELECT id, {c}, s.m FROM {t}"))
+			gives("1|NULL 2|NULL 4|7", "SELECT id, s.{c} FROM {t} VERSION AS OF {'r}")
 
 			for _, path := range listFiles(t, top) {
 				steps := strings.Split(strings.TrimPrefix(path, dir), string(filepath.Separator))

@@ -105,8 +105,12 @@ func BenchmarkDeleteFiles(b *testing.B) {
 		"equality": func(t *tabletest.Table, _ []*tabletest.File, i int) *tabletest.File {
 			return t.EqualityDeletes(nil, []string{"id"}, tabletest.Row{i/10*20 + i%10})
 		},
-		"equality-shared": func(t *tabletest.Table, _ []*tabletest.File, i int) *tabletest.File {
-			return t.EqualityDeletes(nil, []string{"id"}, tabletest.Row{-1}, tabletest.Row{i/10*20 + i%10}, tabletest.Row{1 << 30})
+		// Nor do these, and they alternate with the data files in sequence, as a stream of upserts leaves them.
+		"equality-shared": func(t *tabletest.Table, data []*tabletest.File, i int) *tabletest.File {
+			f := t.EqualityDeletes(nil, []string{"id"}, tabletest.Row{-1}, tabletest.Row{i/10*20 + i%10}, tabletest.Row{1 << 30})
+			data[i/10].Sequence, f.Sequence = int64(i/10*10+1), int64(i+2)
+			t.Meta.LastSequenceNumber = f.Sequence
+			return f
 		},
 	}
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {

@@ -41,7 +41,7 @@ func Parse(location string, data []byte) (*Table, error) {
 		return nil, tooLarge(location)
 	}
 	// A struct takes three levels of JSON. The check comes first because decoding nested types costs depth times size.
-	if jsonDepth(data) > 3*MaxDepth+8 {
+	if deepest, _ := jsonDepth(data); deepest > 3*MaxDepth+8 {
 		return nil, tooDeep(location)
 	}
 	var doc document
@@ -99,8 +99,9 @@ func tooDeep(location string) error {
 	return fault.Unsupported("nesting more than 64 levels deep", "%s has it", location)
 }
 
-func jsonDepth(data []byte) (deepest int) {
-	depth, inString := 0, false
+// jsonDepth returns how deep the JSON nests at most, and at its end.
+func jsonDepth(data []byte) (deepest, depth int) {
+	inString := false
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
 		case c == '"':
@@ -116,7 +117,7 @@ func jsonDepth(data []byte) (deepest int) {
 			depth--
 		}
 	}
-	return deepest
+	return deepest, depth
 }
 
 // complete fills in what older formats leave out, and checks what readers rely on.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -13,6 +14,12 @@ import (
 
 // Read returns a metadata file's JSON. It tells gzip by content, since writers disagree on how to name such a file.
 func Read(ctx context.Context, store storage.Store, path string) ([]byte, error) {
+	// Asking for the size first would cost a request on remote storage.
+	if !storage.IsRemote(path) {
+		if _, size, err := store.ReadTail(ctx, path, 0); err == nil && size > MaxBytes {
+			return nil, tooLarge(path)
+		}
+	}
 	data, err := store.ReadFile(ctx, path)
 	if err != nil {
 		return nil, fault.Reading(ctx, path, err)
@@ -28,6 +35,10 @@ func Read(ctx context.Context, store storage.Store, path string) ([]byte, error)
 	}
 	if len(data) > MaxBytes {
 		return nil, tooLarge(path)
+	}
+	// Catalogs keep what this returns, so one short read would otherwise fail every later statement.
+	if _, open := jsonDepth(data); open > 0 || len(data) == 0 {
+		return nil, fault.Corrupt(path, errors.New("its JSON is cut short"))
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }

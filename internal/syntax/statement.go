@@ -105,6 +105,9 @@ func (s *Statement) parse() error {
 	}
 	parsed, err := parser.ParseStatement(text.String())
 	if failure := (*parser.Error)(nil); errors.As(err, &failure) {
+		if failure.Message == "Recursion limit" {
+			return fmt.Errorf("the statement nests more than %d deep", maxNesting)
+		}
 		if failure.Offset < 0 || failure.Offset >= text.Len() {
 			return fmt.Errorf("syntax error: %s", failure.Message)
 		}

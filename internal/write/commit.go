@@ -58,11 +58,25 @@ func (tx *Transaction) Commit(ctx context.Context) error {
 			return err
 		}
 		for _, t := range changed {
+			sent := t.draft
 			if err := t.replay(ctx); err != nil {
+				if errors.Is(err, icelite.ErrConflict) && len(changed) == 1 && tx.stands(ctx, sent) {
+					return nil
+				}
 				return t.describe(err)
 			}
 		}
 	}
+}
+
+// stands reports whether the table has a refused change that adds no snapshot, and so no file. The steps
+// then conflict with their own work, from a request that was sent twice, or with the very same change.
+func (tx *Transaction) stands(ctx context.Context, sent *draft) bool {
+	if len(sent.added) > 0 {
+		return false
+	}
+	found, err := tx.look(ctx, sent)
+	return err == nil && found == landed
 }
 
 func sleep(ctx context.Context, ms int64) error {
@@ -164,7 +178,7 @@ func (tx *Transaction) look(ctx context.Context, d *draft) (outcome, error) {
 	now := t.Metadata
 	if d.isNew && now.UUID == d.first.UUID {
 		return landed, nil
-	} else if d.isNew {
+	} else if d.isNew || d.first.UUID != "" && now.UUID != d.first.UUID {
 		return notSeen, nil
 	}
 	result := notSeen
