@@ -154,6 +154,8 @@ func (s scenario) try(t *testing.T, w *warehouse, in *injector) {
 		t.Errorf("%s, and the rows %q, not %q", fault, got, s.rows)
 	case err != nil && (!failed || strings.Contains(err.Error(), "internal error")):
 		t.Error(fault)
+	case saysExpired(err) && s.name != "expire":
+		t.Errorf("%s, though nothing was expired", fault)
 	case openFiles != 0:
 		t.Errorf("%s, and left %d files open", fault, openFiles)
 	}

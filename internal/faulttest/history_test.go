@@ -147,8 +147,7 @@ func (h *history) checkOrder(t *testing.T) {
 }
 
 func saysExpired(err error) bool {
-	_, typed := errors.AsType[*icelite.Error](err)
-	return typed && strings.Contains(err.Error(), "expired")
+	return errors.Is(err, icelite.ErrSnapshotNotFound) && !errors.Is(err, icelite.ErrCorrupt) && strings.Contains(err.Error(), "expired")
 }
 
 // Readers, writers, compaction and expiry run together, on a shared handle and on handles of their own.

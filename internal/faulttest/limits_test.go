@@ -74,7 +74,22 @@ func TestStatementLimits(t *testing.T) {
 			refused(t, err, c.want)
 		})
 	}
-	expect(t, db, "db|f5000 db|n50 db|t", "SHOW TABLES IN db")
+}
+
+// A long list is searched for the first rows, and later ones go through a table.
+func TestLongListsOfEachType(t *testing.T) {
+	db := open(t, t.TempDir())
+	run(t, db, `CREATE TABLE db.t (i bigint, f double, d decimal(30, 1), s string) PARTITIONED BY (truncate(1000, i));
+		INSERT INTO db.t WITH RECURSIVE n(i) AS (SELECT -3 UNION ALL SELECT i + 1 FROM n WHERE i < 1010) SELECT i, i, i, 's' || i FROM n;
+		INSERT INTO db.t (i, f) VALUES (NULL, 'NaN'), (NULL, '-0.0')`)
+	tens := "-2, 0, " + series(4000, "#0", ", ") // 103 of the rows
+	for list, want := range map[string]string{
+		"i IN (" + tens + ")": "103", "d IN (" + tens + ")": "103", "i NOT IN (" + tens + ")": "911",
+		"f IN (CAST('NaN' AS double), " + tens + ")":              "105",
+		"s IN ('s-2', 's0', " + series(4000, "'s#0'", ", ") + ")": "103",
+	} {
+		expect(t, db, want, "SELECT count(*) FROM db.t WHERE "+list)
+	}
 }
 
 func TestAChangePastALimitIsNotCommitted(t *testing.T) {

@@ -139,10 +139,10 @@ func BenchmarkDeleteFiles(b *testing.B) {
 	}
 }
 
-// The table has 100,000 rows in 100 files, and the list has every second id.
+// The table has 100,000 rows in 1,000 files, and the list has every second id.
 func BenchmarkInList(b *testing.B) {
 	db := open(b, b.TempDir())
-	run(b, db, `CREATE TABLE db.t (id bigint, v string) PARTITIONED BY (bucket(100, id));
+	run(b, db, `CREATE TABLE db.t (id bigint, v string) PARTITIONED BY (bucket(1000, id));
 		INSERT INTO db.t WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000) SELECT i * 5, 'v' || (i * 5) FROM n`)
 	atScale(b, 50_000, func(b *testing.B, n int) {
 		args := make([]any, n)

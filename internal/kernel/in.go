@@ -1,8 +1,11 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
+	"strings"
 
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/types"
@@ -61,20 +64,54 @@ func inKernel(c *compiler, e *expr.Expr) node {
 		}
 		return c.compile(bound)
 	}
-	switch x.Type.Class() {
-	case types.Ints:
-		if m := inBitmap(e.Set); m != nil {
-			return c.test(m, x)
+	// A scan compiles its filter for each file, so a long list is searched until enough rows have come to pay for a table.
+	var table match
+	search, unpaid := inSorted(x.Type, e.Set), len(e.Set)/8
+	return c.test(func(in []*vector.Vector, rows, out []int32) []int32 {
+		if table == nil {
+			if unpaid -= len(rows); unpaid > 0 {
+				return search(in, rows, out)
+			}
+			table = inTable(x.Type, e.Set)
 		}
-		return c.test(where(inSet(e.Set, func(v types.Value) int64 { return v.Int })), x)
+		return table(in, rows, out)
+	}, x)
+}
+
+func inSorted(t types.Type, set []types.Value) match {
+	switch t.Class() {
+	case types.Ints:
+		return searching(set, func(v *types.Value, x int64) int { return cmp.Compare(v.Int, x) })
 	case types.Floats:
-		has := inSet(e.Set, func(v types.Value) float64 { return v.Float })
-		hasNaN := slices.ContainsFunc(e.Set, func(v types.Value) bool { return math.IsNaN(v.Float) })
-		return c.test(where(func(f float64) bool { return has(f) || (hasNaN && math.IsNaN(f)) }), x)
+		return searching(set, func(v *types.Value, x float64) int { return types.CompareFloats(v.Float, x) })
 	case types.Wides:
-		return c.test(where(inSet(e.Set, func(v types.Value) types.Int128 { return v.Wide })), x)
+		return searching(set, func(v *types.Value, x types.Int128) int { return v.Wide.Cmp(x) })
 	}
-	return c.test(where(inSet(e.Set, func(v types.Value) string { return v.Bytes })), x)
+	return searching(set, func(v *types.Value, x string) int { return strings.Compare(v.Bytes, x) })
+}
+
+func searching[T scalar](set []types.Value, order func(*types.Value, T) int) match {
+	return where(func(x T) bool {
+		_, found := sort.Find(len(set), func(i int) int { return -order(&set[i], x) })
+		return found
+	})
+}
+
+func inTable(t types.Type, set []types.Value) match {
+	switch t.Class() {
+	case types.Ints:
+		if m := inBitmap(set); m != nil {
+			return m
+		}
+		return where(inSet(set, func(v types.Value) int64 { return v.Int }))
+	case types.Floats:
+		has := inSet(set, func(v types.Value) float64 { return v.Float })
+		hasNaN := slices.ContainsFunc(set, func(v types.Value) bool { return math.IsNaN(v.Float) })
+		return where(func(f float64) bool { return has(f) || (hasNaN && math.IsNaN(f)) })
+	case types.Wides:
+		return where(inSet(set, func(v types.Value) types.Int128 { return v.Wide }))
+	}
+	return where(inSet(set, func(v types.Value) string { return v.Bytes }))
 }
 
 func inSet[T scalar](set []types.Value, get func(types.Value) T) func(T) bool {

@@ -132,7 +132,7 @@ func (r *region) findClasses() {
 }
 
 func member(class []*expr.Expr, columns columnSet) *expr.Expr {
-	if i := slices.IndexFunc(class, columns.covers); i >= 0 {
+	if i := slices.IndexFunc(class, func(column *expr.Expr) bool { return columns[column.ID] }); i >= 0 {
 		return class[i]
 	}
 	return nil

@@ -39,6 +39,7 @@ type Engine struct {
 	// settled holds, by name, the tables whose default version no commit can change.
 	settled sync.Map
 	absent  sync.Map // see run.absent
+	names   sync.Map // of the tables opened, by the text that errors have for them
 }
 
 // NewEngine checks a configuration. Nothing is opened before the first session.

@@ -20,6 +20,8 @@ type Result struct {
 	Affected int64
 
 	env *plan.Env
+	// explain, if set, rewords an error that comes after the first row.
+	explain func(error) error
 	// The rows come from stream, or from statement, or are all in ready.
 	stream    Batches
 	statement *bridge.Statement
@@ -79,7 +81,14 @@ func (r *Result) step() (bool, error) {
 	if !more && err == nil {
 		r.Close() // SQLite would start again at the next step
 	}
-	return more, err
+	return more, r.explained(err)
+}
+
+func (r *Result) explained(err error) error {
+	if err == nil || r.explain == nil {
+		return err
+	}
+	return r.explain(err)
 }
 
 // Next stores the next row's Go values in dest, or returns io.EOF.
@@ -142,7 +151,8 @@ func (r *Result) NextBatch() (_ *vector.Batch, err error) {
 	defer fault.Recover(&err)
 	switch {
 	case r.stream != nil:
-		return r.stream.Next()
+		batch, err := r.stream.Next()
+		return batch, r.explained(err)
 	case r.statement != nil:
 		return r.collect()
 	}

@@ -24,7 +24,15 @@ func (s *Session) Run(ctx context.Context, stmt *syntax.Statement, args []any) (
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	r := s.begin(ctx, args)
+	result, err := s.begin(ctx, args).dispatch(stmt)
+	if err != nil {
+		return nil, s.engine.blameExpiry(ctx, err)
+	}
+	result.explain = func(err error) error { return s.engine.blameExpiry(ctx, err) }
+	return result, nil
+}
+
+func (r *run) dispatch(stmt *syntax.Statement) (*Result, error) {
 	switch stmt.Kind {
 	case syntax.Empty:
 		return &Result{}, nil
@@ -39,13 +47,13 @@ func (s *Session) Run(ctx context.Context, stmt *syntax.Statement, args []any) (
 	case syntax.ShowTables:
 		return r.showTables(stmt.Namespace)
 	case syntax.Attach:
-		return &Result{}, s.attach(ctx, stmt.Text(), args)
+		return &Result{}, r.attach(r.ctx, stmt.Text(), r.args)
 	case syntax.Begin:
-		return &Result{}, s.Begin(false)
+		return &Result{}, r.Begin(false)
 	case syntax.Commit:
-		return &Result{}, s.Commit(ctx)
+		return &Result{}, r.Commit(r.ctx)
 	case syntax.Rollback:
-		return &Result{}, s.Rollback()
+		return &Result{}, r.Rollback()
 	}
 	return r.write(stmt)
 }

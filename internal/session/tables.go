@@ -61,8 +61,12 @@ func (r *run) seen(name metastore.Name) (*loaded, error) {
 
 // open parses a version of a table.
 func (e *Engine) open(ctx context.Context, entry *metastore.Table) (*table.Table, error) {
+	name := entry.Name.String()
+	if _, known := e.names.Load(name); !known {
+		e.names.Store(name, entry.Name)
+	}
 	return table.Open(ctx, table.Origin{
-		Name: entry.Name.String(), MetadataLocation: entry.MetadataLocation, Metadata: entry.Metadata,
+		Name: name, MetadataLocation: entry.MetadataLocation, Metadata: entry.Metadata,
 		Version: entry.Version, Store: entry.Store, Root: entry.Root, Remap: e.config.Remap,
 	}, e.cache)
 }

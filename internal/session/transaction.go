@@ -39,7 +39,7 @@ func (s *Session) Commit(ctx context.Context) (err error) {
 	}
 	writes := s.tx.writes
 	s.tx = nil
-	return writes.Commit(ctx)
+	return s.engine.blameExpiry(ctx, writes.Commit(ctx))
 }
 
 // Rollback ends the transaction and keeps nothing of it.
