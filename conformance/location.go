@@ -18,6 +18,9 @@ const (
 	checksumDigits = 32
 )
 
+// nameCharacters mean the same in a file's name, a URI and JSON.
+const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
 func placeholder() string {
 	const start = "file:///placeholder"
 	return start + strings.Repeat("_", locationLength-len(start))
@@ -33,7 +36,7 @@ func checkFolder(dir string) error {
 		return fmt.Errorf("the path %s is %d bytes too long to record in the tables: choose a shorter one", dir, excess)
 	}
 	for _, r := range filepath.ToSlash(dir[len(filepath.VolumeName(dir)):]) {
-		if !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("/._-~", r)) {
+		if !strings.ContainsRune(nameCharacters+"/~", r) {
 			return fmt.Errorf("the path %s has %q, which readers spell differently in a URI: choose one of letters, digits and ._-~", dir, r)
 		}
 	}

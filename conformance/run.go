@@ -92,8 +92,7 @@ func describe(ctx context.Context, reader Reader) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789._-"
-	if info.Name == "" || len(info.Name) > 64 || strings.Trim(strings.ToLower(info.Name), allowed) != "" {
+	if info.Name == "" || len(info.Name) > 64 || strings.Trim(info.Name, nameCharacters) != "" {
 		return Info{}, fmt.Errorf("the reader calls itself %.80q: a name is 1 to 64 letters, digits and ._-", info.Name)
 	}
 	for _, ability := range info.Can {

@@ -72,20 +72,26 @@ def main() -> None:
         written = Path(scratch) / "warehouse"
         written.mkdir()
         catalog = "spark.sql.catalog.lake"
-        spark = SparkSession.builder.master("local[1]").config(map={
-            "spark.jars": os.environ["ICELITE_SPARK_JAR"],
-            "spark.ui.enabled": "false",
-            "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-            "spark.sql.session.timeZone": "UTC",
-            "spark.sql.shuffle.partitions": "1",
-            "spark.sql.defaultCatalog": "lake",
-            catalog: "org.apache.iceberg.spark.SparkCatalog",
-            f"{catalog}.type": "hadoop",
-            # A mount table makes the files record /warehouse, wherever this script runs.
-            f"{catalog}.warehouse": "/warehouse",
-            f"{catalog}.hadoop.fs.defaultFS": "viewfs://lake/",
-            f"{catalog}.hadoop.fs.viewfs.mounttable.lake.linkFallback": Path(scratch).as_uri(),
-        }).getOrCreate()
+        spark = (
+            SparkSession.builder.master("local[1]")
+            .config(
+                map={
+                    "spark.jars": os.environ["ICELITE_SPARK_JAR"],
+                    "spark.ui.enabled": "false",
+                    "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+                    "spark.sql.session.timeZone": "UTC",
+                    "spark.sql.shuffle.partitions": "1",
+                    "spark.sql.defaultCatalog": "lake",
+                    catalog: "org.apache.iceberg.spark.SparkCatalog",
+                    f"{catalog}.type": "hadoop",
+                    # A mount table makes the files record /warehouse, wherever this script runs.
+                    f"{catalog}.warehouse": "/warehouse",
+                    f"{catalog}.hadoop.fs.defaultFS": "viewfs://lake/",
+                    f"{catalog}.hadoop.fs.viewfs.mounttable.lake.linkFallback": Path(scratch).as_uri(),
+                }
+            )
+            .getOrCreate()
+        )
         for statement in statements():
             spark.sql(statement)
             time.sleep(1)  # so that a time in whole seconds can name each snapshot

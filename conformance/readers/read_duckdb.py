@@ -65,15 +65,31 @@ class Reader:
         relation = self.connection.sql(query(request))
         names, variants = relation.columns, [str(t) == "VARIANT" for t in relation.types]
         if any(variants):  # Arrow has no variant
-            relation = relation.project(", ".join(quote(n) + "::JSON" * v for n, v in zip(names, variants, strict=True)))
+            relation = relation.project(
+                ", ".join(quote(n) + "::JSON" * v for n, v in zip(names, variants, strict=True))
+            )
 
         def rows() -> Iterator[list[Any]]:
             for row in arrow_rows(relation.to_arrow_reader(8192)):
-                yield [json.loads(value) if variant and value else value for value, variant in zip(row, variants, strict=True)]
+                yield [
+                    json.loads(value) if variant and value else value
+                    for value, variant in zip(row, variants, strict=True)
+                ]
 
         return names, rows()
 
 
 if __name__ == "__main__":
-    abilities = ["folder", "moved", "snapshot", "time", "columns", "filter", "limit", "count", "lineage", "nan-greatest"]
+    abilities = [
+        "folder",
+        "moved",
+        "snapshot",
+        "time",
+        "columns",
+        "filter",
+        "limit",
+        "count",
+        "lineage",
+        "nan-greatest",
+    ]
     serve("duckdb", duckdb.__version__, abilities, Reader().read)

@@ -51,7 +51,11 @@ def expression(node: Message, schema: pl.Schema) -> pl.Expr:
     values = [value_of(node, value) for value in node["values"]]
     if op in OPERATORS:
         return OPERATORS[op](column, pl.lit(values[0], dtype))
-    positive = column.str.starts_with(values[0]) if op.endswith("starts-with") else column.is_in(pl.Series(values, dtype=dtype).implode())
+    positive = (
+        column.str.starts_with(values[0])
+        if op.endswith("starts-with")
+        else column.is_in(pl.Series(values, dtype=dtype).implode())
+    )
     return ~positive if op.startswith("not-") else positive
 
 

@@ -34,7 +34,7 @@ PREDICATES: dict[str, Any] = {
 }
 
 
-class MovedIO(PyArrowFileIO):
+class MovedIO(PyArrowFileIO):  # type: ignore[misc, unused-ignore]
     """Opens the files of a copied table where they now are."""
 
     def new_input(self, location: str) -> PyArrowFile:

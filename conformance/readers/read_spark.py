@@ -73,19 +73,25 @@ def main() -> None:
     jar = os.environ.get("ICELITE_SPARK_JAR") or str(max(Path(sys.argv[1], "jars").glob("iceberg-spark-runtime-*.jar")))
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     scratch = Path(__file__).parent
-    spark = SparkSession.builder.master("local[1]").config(map={
-        "spark.driver.extraClassPath": jar,
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.local.dir": str(scratch),
-        "spark.sql.warehouse.dir": str(scratch),
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-        # Tables opened by path go through this catalog, which is otherwise a Hive one.
-        "spark.sql.catalog.default_iceberg": "org.apache.iceberg.spark.SparkCatalog",
-        "spark.sql.catalog.default_iceberg.type": "hadoop",
-        "spark.sql.catalog.default_iceberg.warehouse": str(scratch),
-    }).getOrCreate()
+    spark = (
+        SparkSession.builder.master("local[1]")
+        .config(
+            map={
+                "spark.driver.extraClassPath": jar,
+                "spark.ui.enabled": "false",
+                "spark.ui.showConsoleProgress": "false",
+                "spark.local.dir": str(scratch),
+                "spark.sql.warehouse.dir": str(scratch),
+                "spark.sql.shuffle.partitions": "1",
+                "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+                # Tables opened by path go through this catalog, which is otherwise a Hive one.
+                "spark.sql.catalog.default_iceberg": "org.apache.iceberg.spark.SparkCatalog",
+                "spark.sql.catalog.default_iceberg.type": "hadoop",
+                "spark.sql.catalog.default_iceberg.warehouse": str(scratch),
+            }
+        )
+        .getOrCreate()
+    )
     spark.sparkContext.setLogLevel("OFF")
 
     def read(request: Message) -> Answer:
