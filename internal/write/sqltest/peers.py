@@ -122,7 +122,7 @@ COLUMNS: dict[str, tuple[str, pa.DataType, Callable[[int], Any]]] = {
     "l": ("bigint", pa.int64(), lambda n: (n - 20) * 2**45 + 1),
     "f": ("float", pa.float32(), lambda n: n / 4 - 5),
     "d": ("double", pa.float64(), lambda n: math.nan if n % 1000 == 999 else n / 3),
-    "d9": ("decimal(9, 2)", pa.decimal128(9, 2), lambda n: Decimal(n % 300 - 150).scaleb(-2)),
+    "d9": ("decimal(9, 2)", pa.decimal128(9, 2), lambda n: Decimal(n % 300 - 20).scaleb(-2)),
     "d18": ("decimal(18, 3)", pa.decimal128(18, 3), lambda n: Decimal((n - 20) * 10**13).scaleb(-3)),
     "d30": ("decimal(30, 4)", pa.decimal128(30, 4), lambda n: Decimal((n - 20) * 10**22 + 1).scaleb(-4)),
     "dt": ("date", pa.date32(), lambda n: date(1969, 12, 25) + timedelta(n * 9)),
@@ -209,8 +209,9 @@ def every_transform(p: Peers) -> None:
         p.expect(
             f"w.parts{i}", rows, [*(equals(name, 25) for name in used), ("l IS NULL", lambda row: row["l"] is None)]
         )
-        # Row 1 is before 1970, where DuckDB prunes month and day partitions wrongly, in PyIceberg's tables too.
-        engines = "spark pyiceberg" if "month" in spec else "spark pyiceberg duckdb"
+        # Row 1 is below zero. There DuckDB prunes month and day partitions wrongly, in PyIceberg's tables too,
+        # and fails when it truncates a decimal constant.
+        engines = "spark pyiceberg" if "month" in spec or "truncate(50, d9)" in spec else "spark pyiceberg duckdb"
         p.expect(f"w.parts{i}", rows, [equals(name, 1) for name in used], engines=engines)
 
 

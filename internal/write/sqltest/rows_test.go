@@ -35,7 +35,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 		{"string", "'a/../é #%'", "a/../é #%"}, {"string", "'" + strings.Repeat("é", 300) + "'", strings.Repeat("é", 300)},
 		{"uuid", "'f79c3e09-677c-4bbd-a479-3f349cb785e7'", "f79c3e09-677c-4bbd-a479-3f349cb785e7"},
 		{"binary", "x'4142'", "AB"}, {"fixed(2)", "x'4142'", "AB"},
-		{"struct<a: int, b: array<string>>", `'{"a":1,"b":["x",null]}'`, `{"a":1,"b":["x",null]}`},
+		{"struct<a:int,b:array<string>>", `'{"a":1,"b":["x",null]}'`, `{"a":1,"b":["x",null]}`},
 		{"map<string, date>", `json_object('k', '2020-01-01')`, `{"k":"2020-01-01"}`}, {"variant", `'{"a":[1,2.5]}'`, `{"a":[1,2.5]}`},
 	} {
 		nested, partition := strings.ContainsAny(c[2], "{"), "PARTITIONED BY (c)"
