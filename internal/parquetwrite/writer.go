@@ -149,7 +149,7 @@ func (w *Writer) measure(b *vector.Batch, rows []int32, single bool) (fits, full
 	var buffer [64]int
 	sizes := buffer[:0]
 	for _, v := range b.Columns {
-		size := bytesOf(v, rows)
+		size := BytesOf(v, rows)
 		if size > w.options.PageBytes && !single {
 			return false, false
 		}
@@ -162,8 +162,8 @@ func (w *Writer) measure(b *vector.Batch, rows []int32, single bool) (fits, full
 	return true, full || w.staged() >= maxStageBytes
 }
 
-// bytesOf estimates the memory that rows take.
-func bytesOf(v *vector.Vector, rows []int32) int {
+// BytesOf estimates the memory that some rows of v take; nil rows means all.
+func BytesOf(v *vector.Vector, rows []int32) int {
 	n := len(rows)
 	if rows == nil {
 		n = v.Len
@@ -185,7 +185,7 @@ func bytesOf(v *vector.Vector, rows []int32) int {
 		}
 	case v.Type.Kind == types.Struct:
 		for _, child := range v.Children {
-			size += bytesOf(child, rows)
+			size += BytesOf(child, rows)
 		}
 	case class == types.Nested:
 		elements := []int32{}
@@ -195,7 +195,7 @@ func bytesOf(v *vector.Vector, rows []int32) int {
 			}
 		}
 		for _, child := range v.Children {
-			size += bytesOf(child, elements)
+			size += BytesOf(child, elements)
 		}
 	}
 	return size

@@ -64,7 +64,12 @@ type dataWriter struct {
 	order      []*partition // as they were first seen
 	open       []*partition // whose files exist, least lately written first
 	memory     int64
-	entries    []manifest.Entry
+
+	// scattered gathers batches once they are seen to touch many partitions, so that each gets its rows more than a few at a time.
+	scattered      *vector.Batch
+	scatteredBytes int64
+
+	entries []manifest.Entry
 }
 
 // partition is the file in hand for one partition.
@@ -115,25 +120,55 @@ func (w *dataWriter) write(b *vector.Batch) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
+	if w.scattered != nil && b.Len <= sliceRows {
+		w.scattered.AppendRows(b, nil)
+		for _, v := range b.Columns {
+			w.scatteredBytes += int64(parquetwrite.BytesOf(v, nil))
+		}
+		if w.scatteredBytes < w.budget/8 {
+			return nil
+		}
+		return w.drain()
+	}
+	err := w.drain()
 	// A large batch goes in by slices, so that files roll and memory is bounded within it too.
-	for from := 0; from < b.Len; from += sliceRows {
-		touched, err := w.divide(b, from, min(from+sliceRows, b.Len))
-		for i := 0; i < len(touched) && err == nil; i++ {
-			p := touched[i]
-			rows := p.rows
-			if p.rows = nil; len(touched) == 1 && b.Len <= sliceRows {
-				rows = nil
-			}
-			err = w.add(p, b, rows)
+	for from := 0; from < b.Len && err == nil; from += sliceRows {
+		err = w.distribute(b, from, min(from+sliceRows, b.Len))
+	}
+	return err
+}
+
+func (w *dataWriter) drain() error {
+	b := w.scattered
+	if b == nil || b.Len == 0 {
+		return nil
+	}
+	defer b.Reset()
+	w.scatteredBytes = 0
+	return w.distribute(b, 0, b.Len)
+}
+
+// distribute hands some rows of b to their partitions.
+func (w *dataWriter) distribute(b *vector.Batch, from, to int) error {
+	touched, err := w.divide(b, from, to)
+	if len(touched) > maxOpenFiles && w.scattered == nil {
+		w.scattered = vector.NewBatch(typesOf(w.fields))
+	}
+	for i := 0; i < len(touched) && err == nil; i++ {
+		p := touched[i]
+		rows := p.rows
+		if p.rows = nil; len(touched) == 1 && b.Len <= sliceRows {
+			err = w.add(p, b, nil)
+			break
 		}
-		if err == nil && w.memory > w.budget && len(w.order) > 1 {
-			err = w.relieve()
-		}
-		if err != nil {
-			return err
+		for ; len(rows) > 0 && err == nil; rows = rows[min(sliceRows, len(rows)):] {
+			err = w.add(p, b, rows[:min(sliceRows, len(rows))])
 		}
 	}
-	return nil
+	if err == nil && w.memory > w.budget && len(w.order) > 1 {
+		err = w.relieve()
+	}
+	return err
 }
 
 // divide returns the partitions that have rows in a slice of b, with those rows noted.
@@ -268,7 +303,10 @@ func (w *dataWriter) finish(partitions []*partition) error {
 
 // close finishes every file and returns them all.
 func (w *dataWriter) close() ([]manifest.Entry, error) {
-	err := w.finish(w.order)
+	err := w.drain()
+	if err == nil {
+		err = w.finish(w.order)
+	}
 	return w.entries, err
 }
 
