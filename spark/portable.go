@@ -91,6 +91,9 @@ func (c checker) visit(n ast.Node) bool {
 	case *ast.CastExpr:
 		c.cast(n)
 	case *ast.CollateExpr:
+		if c.Statement.Postfix(n) != nil {
+			c.differs("a subscript or ::", n, "use CAST, or a dot after a column's name")
+		}
 		c.differs("COLLATE", n, "compare lower() of both sides")
 	case *ast.FuncCall:
 		c.function(n)

@@ -19,8 +19,16 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 	if len(b.stmt.Parts(e.Name)) > 1 || strings.Contains(name, " ") || strings.HasPrefix(name, "icelite_") || isOperator(name) {
 		fail("no such function: %s", b.stmt.Source(e.Name))
 	}
+	isAggregate := kernel.IsAggregate(name, len(e.Args))
+	if isAggregate && e.Over == nil && sc.afterGrouping {
+		sc.afterGrouping = false
+		defer func() { sc.afterGrouping = true }()
+	}
+	if name == "date_add" && len(e.Args) == 2 && b.stmt.Interval(e.Args[1]) != nil {
+		return b.addInterval(sc, b.expr(sc, e.Args[0]), b.stmt.Interval(e.Args[1]), false)
+	}
 	args := b.exprs(sc, e.Args)
-	if e.Over == nil && !kernel.IsAggregate(name, len(args)) {
+	if e.Over == nil && !isAggregate {
 		switch {
 		case e.Filter != nil || e.OrderBy != nil || e.Distinct || e.Star:
 			fail("%s is no aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER", name)

@@ -112,8 +112,14 @@ func (b *binder) form(sc *scope, e ast.Expr) *expr.Expr {
 		if e.Type == nil {
 			fail("CAST needs a type")
 		}
+		if b.stmt.IsTryCast(e) {
+			return must(kernel.TryCastTo(b.expr(sc, e.X), e.Type.Name, e.Type.Args))
+		}
 		return must(kernel.CastTo(b.expr(sc, e.X), e.Type.Name, e.Type.Args))
 	case *ast.CollateExpr:
+		if !b.isCollation(e) {
+			return b.postfix(sc, e)
+		}
 		return collate(b.expr(sc, e.X), e.Name.Name)
 	case *ast.FuncCall:
 		return b.functionCall(sc, e)

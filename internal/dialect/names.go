@@ -7,6 +7,7 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	"github.com/icelite/icelite/internal/expr"
+	"github.com/icelite/icelite/internal/kernel"
 	"github.com/icelite/icelite/internal/types"
 )
 
@@ -21,6 +22,10 @@ type scope struct {
 	windows []*ast.WindowDef
 	// aliases are the result columns that other clauses may name.
 	aliases map[string]*expr.Expr
+	// earlier are the aliases so far, which a result column may name if nothing else has the name.
+	earlier map[string]*expr.Expr
+	// afterGrouping is set in HAVING and ORDER BY of a grouped block, outside their aggregates.
+	afterGrouping bool
 }
 
 // correlate records that the queries from sc up to outer use something that outer holds.
@@ -88,7 +93,8 @@ func (b *binder) lookup(sc *scope, parts []string) *expr.Expr {
 	for s := sc; s != nil; s = s.parent {
 		for n := len(parts) - 1; n >= 0; n-- {
 			c := findColumn(s.items, parts[:n], parts[n])
-			if c == nil {
+			// To SQLite t.x is a table's column, even where a nearer table has a column t.
+			if c == nil || (n == 0 && s.parent.hasColumn(parts)) {
 				continue
 			}
 			sc.correlate(s)
@@ -105,32 +111,46 @@ func (b *binder) lookup(sc *scope, parts []string) *expr.Expr {
 	return nil
 }
 
+// hasColumn reports whether a name starts with a table of sc, or of a scope around it, and one of that table's columns.
+func (sc *scope) hasColumn(parts []string) bool {
+	for ; sc != nil && len(parts) > 1; sc = sc.parent {
+		if findColumn(sc.items, parts[:1], parts[1]) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // read returns a column, or the field at path inside it. A scan reads only that field.
 func (b *binder) read(c *column, path []string) *expr.Expr {
 	if c.field == nil {
 		return b.fieldsOf(c.ref, path)
 	}
 	field, name := *c.field, c.name
-	for _, step := range path {
-		field = member(field.Type, name, step)
+	for ; len(path) > 0 && field.Type.Kind == types.Struct; path = path[1:] {
+		field = member(field.Type, name, path[0])
 		name += "." + field.Name
 	}
 	scan := c.item.scan
 	if i := slices.Index(scan.Fields, field.ID); i >= 0 {
-		return scan.Out[i].Ref()
+		return b.fieldsOf(scan.Out[i].Ref(), path)
 	}
 	out := b.column(name, field.Type)
 	scan.Out, scan.Fields = append(scan.Out, out), append(scan.Fields, field.ID)
 	b.homes[out.ID] = c.item
-	if len(path) == 0 {
+	if field.ID == c.field.ID {
 		c.ref = out.Ref()
 	}
-	return out.Ref()
+	return b.fieldsOf(out.Ref(), path)
 }
 
 func (b *binder) fieldsOf(e *expr.Expr, path []string) *expr.Expr {
 	for _, step := range path {
-		e = call("field", e, text(member(e.Type, e.String(), step).Name))
+		if e.Type.Kind == types.Map || kernel.InVariant(e) {
+			e = call(kernel.ElementAt, e, text(step))
+		} else {
+			e = call("field", e, text(member(e.Type, e.String(), step).Name))
+		}
 	}
 	return e
 }
@@ -197,8 +217,16 @@ func (b *binder) star(sc *scope, star *ast.Star) {
 
 func (b *binder) identifier(sc *scope, id *ast.Ident) *expr.Expr {
 	parts := b.stmt.Parts(id)
+	if sc.afterGrouping && len(parts) == 1 {
+		if e := b.aggregateNamed(sc, parts[0]); e != nil {
+			return e
+		}
+	}
 	if e := b.lookup(sc, parts); e != nil {
 		return e
+	}
+	if e := sc.earlier[strings.ToLower(parts[0])]; e != nil && len(parts) == 1 && !isVolatile(e) {
+		return repeatable([]*expr.Expr{e})[0]
 	}
 	if truth, ok := b.truthWord(id); ok {
 		return boolean(truth)
@@ -206,7 +234,7 @@ func (b *binder) identifier(sc *scope, id *ast.Ident) *expr.Expr {
 	hint := ""
 	if id.Quote == ast.QuoteDouble && len(parts) == 1 {
 		hint = " (text goes in single quotes)"
-	} else if sc != nil && len(sc.items) == 1 {
+	} else if len(sc.items) == 1 {
 		hint = " (" + columnList(sc.items[0]) + ")"
 	}
 	fail("no such column: %s%s", b.stmt.Source(id), hint)

@@ -66,12 +66,13 @@ func accumulable(s *special) *expr.Expr {
 	if s.filter == nil {
 		return s.call
 	}
-	arg := long(1)
+	args := []*expr.Expr{long(1)}
 	if len(s.call.Args) > 0 {
-		arg = s.call.Args[0]
+		args = slices.Clone(s.call.Args)
 	}
 	// Each accumulator passes over NULLs, so FILTER can be one.
-	return must(kernel.Aggregate(s.call.Name, s.call.Distinct, call(expr.Case, s.filter, arg, null())))
+	args[0] = call(expr.Case, s.filter, args[0], null())
+	return must(kernel.Aggregate(s.call.Name, s.call.Distinct, args...))
 }
 
 // group returns the node that groups input by keys and computes the aggregates, or nil.
@@ -233,7 +234,7 @@ func (b *binder) pushBlock(blk *block, out []plan.Column, limited func(plan.Node
 	}
 	p := b.pipeline(node)
 	exprs, order = mapExprs(exprs, p.compute), mapOrder(order, p.compute)
-	if p.failed || slices.ContainsFunc(order, func(t sortTerm) bool { return isNested(t.Expr) }) {
+	if p.failed {
 		return nil
 	}
 	if node = p.node; len(order) > 0 {

@@ -30,6 +30,9 @@ func (b *binder) query(stmt *ast.SelectStmt, parent *scope, self *cte) *query {
 		case *ast.ValuesClause:
 			b.values(sc, core, stmt == b.stmt.Select && len(stmt.Cores) == 1)
 		case *ast.SelectQuery:
+			if condition, _ := b.stmt.Qualify(core); condition != nil && len(stmt.Cores) > 1 {
+				fail("a SELECT with QUALIFY must be a subquery to stand beside %s", stmt.Ops[0].Op)
+			}
 			if core != last && (core.OrderBy != nil || core.Limit != nil) {
 				fail("ORDER BY and LIMIT come after %s, not before", stmt.Ops[i].Op)
 			}
@@ -44,12 +47,18 @@ func (b *binder) query(stmt *ast.SelectStmt, parent *scope, self *cte) *query {
 		}
 	}
 	var order []sortTerm
+	var qualified *expr.Expr
 	if last != nil && len(scopes) == 1 {
-		q.blocks[0].order = b.orderBy(scopes[0], last.OrderBy)
+		condition, terms := b.stmt.Qualify(last)
+		qualified, q.blocks[0].order = b.condition(scopes[0], condition), b.orderBy(scopes[0], terms)
 	} else if last != nil {
 		order = b.compoundOrder(scopes, last.OrderBy)
 	}
-	b.unifyBlocks(q, self)
+	if qualified != nil {
+		q = b.qualify(q, qualified)
+	} else {
+		b.unifyBlocks(q, self)
+	}
 	if len(order) > 0 && (self == nil || !self.recursive) {
 		b.push(q)
 		q = b.over(q, func(_ int, e *expr.Expr) *expr.Expr { return e })
@@ -89,9 +98,12 @@ func (b *binder) block(sc *scope, core *ast.SelectQuery) {
 	var conditions []func()
 	blk.from = b.from(sc, core.From, &conditions)
 	aliases := map[string]*expr.Expr{}
+	sc.earlier = aliases
 	for _, c := range core.Columns {
 		if star, ok := c.Expr.(*ast.Star); ok {
+			first := len(blk.exprs)
 			b.star(sc, star)
+			blk.exclude(first, b.stmt.Excluded(star))
 			continue
 		}
 		e := b.expr(sc, c.Expr)
@@ -108,16 +120,24 @@ func (b *binder) block(sc *scope, core *ast.SelectQuery) {
 		}
 		blk.exprs, blk.names = append(blk.exprs, e), append(blk.names, name)
 	}
+	if len(blk.exprs) == 0 {
+		fail("the SELECT has no columns")
+	}
 	sc.aliases = aliases
 	for _, bind := range conditions {
 		bind()
 	}
 	blk.where = b.perRow(sc, "WHERE", b.condition(sc, core.Where))
 	for _, key := range core.GroupBy {
+		if len(core.GroupBy) == 1 && b.stmt.IsAll(key) {
+			b.groupByAll(blk)
+			break
+		}
 		blk.groupBy = append(blk.groupBy, b.perRow(sc, "GROUP BY", b.term(sc, key, false)))
 	}
-	blk.having = b.condition(sc, core.Having)
 	blk.grouped = blk.grouped || blk.groupBy != nil || core.Having != nil
+	sc.afterGrouping = blk.grouped
+	blk.having = b.condition(sc, core.Having)
 }
 
 func (b *binder) condition(sc *scope, e ast.Expr) *expr.Expr {
@@ -144,7 +164,9 @@ func (b *binder) term(sc *scope, e ast.Expr, aliasFirst bool) *expr.Expr {
 	case *ast.ParenExpr:
 		return b.term(sc, e.X, aliasFirst)
 	case *ast.CollateExpr:
-		return collate(b.term(sc, e.X, aliasFirst), e.Name.Name)
+		if b.isCollation(e) {
+			return collate(b.term(sc, e.X, aliasFirst), e.Name.Name)
+		}
 	}
 	if i := b.resultIndex(sc.block, e, aliasFirst); i >= 0 {
 		return sc.block.exprs[i]
@@ -178,21 +200,40 @@ func sortTerms(terms []*ast.OrderingTerm, bind func(ast.Expr) *expr.Expr) []sort
 	for _, t := range terms {
 		descending := t.Order == ast.SortDesc
 		nullsFirst := t.Nulls == ast.NullsFirst || (t.Nulls == ast.NullsDefault && !descending)
-		order = append(order, sortTerm{Expr: bind(t.Expr), Descending: descending, NullsFirst: nullsFirst})
+		order = append(order, sortTerm{Expr: ordered(bind(t.Expr)), Descending: descending, NullsFirst: nullsFirst})
 	}
 	return order
 }
 
 func (b *binder) orderBy(sc *scope, terms []*ast.OrderingTerm) []sortTerm {
-	order := sortTerms(terms, func(e ast.Expr) *expr.Expr { return b.term(sc, e, true) })
+	order := b.sortAll(terms, sc.block.exprs)
+	if order == nil {
+		order = sortTerms(terms, func(e ast.Expr) *expr.Expr { return b.term(sc, e, true) })
+	}
 	return slices.DeleteFunc(order, func(t sortTerm) bool { return t.Expr.Op == expr.Const })
+}
+
+// sortAll returns a term for each of columns if terms is ORDER BY ALL, or else nil.
+func (b *binder) sortAll(terms []*ast.OrderingTerm, columns []*expr.Expr) (order []sortTerm) {
+	for i := 0; len(terms) == 1 && b.stmt.IsAll(terms[0].Expr) && i < len(columns); i++ {
+		order = append(order, sortTerms(terms, func(ast.Expr) *expr.Expr { return columns[i] })...)
+	}
+	return order
+}
+
+// ordered refuses a nested value, which SQLite would order by its JSON text.
+func ordered(e *expr.Expr) *expr.Expr {
+	if isNested(e) {
+		fail("%.80s (%s) has no order: ORDER BY a member of it, or CAST it to TEXT", e, e.Type)
+	}
+	return e
 }
 
 // compoundOrder binds the ORDER BY of a compound. Each term is a position, under any collation.
 func (b *binder) compoundOrder(scopes []*scope, terms []*ast.OrderingTerm) []sortTerm {
 	var position func(e ast.Expr) *expr.Expr
 	position = func(e ast.Expr) *expr.Expr {
-		if c, ok := e.(*ast.CollateExpr); ok {
+		if c, ok := e.(*ast.CollateExpr); ok && b.isCollation(c) {
 			return native(collateOp, types.Of(types.Any), position(c.X), text(c.Name.Name))
 		}
 		for _, sc := range scopes {
@@ -205,6 +246,13 @@ func (b *binder) compoundOrder(scopes []*scope, terms []*ast.OrderingTerm) []sor
 		}
 		fail("ORDER BY %s matches no column of the compound SELECT", b.stmt.Source(e))
 		return nil
+	}
+	positions := make([]*expr.Expr, len(scopes[0].block.exprs))
+	for i := range positions {
+		positions[i] = long(int64(i))
+	}
+	if order := b.sortAll(terms, positions); order != nil {
+		return order
 	}
 	return sortTerms(terms, position)
 }
@@ -225,7 +273,7 @@ func onColumns(order []sortTerm, columns []*expr.Expr) []sortTerm {
 		if e.Op == expr.Native {
 			return collate(resolve(e.Args[0]), e.Args[1].Value.Bytes)
 		}
-		return columns[e.Value.Int]
+		return ordered(columns[e.Value.Int])
 	}
 	return mapOrder(order, resolve)
 }

@@ -24,7 +24,7 @@ type Accumulator interface {
 	Bytes() int64
 }
 
-// Remover is an [Accumulator] that can slide over a window: those of count, sum, avg and total.
+// Remover is an [Accumulator] that can slide over a window: those of count, sum, avg, total and the quantiles.
 type Remover interface {
 	// Remove takes out of group 0 rows that it was given. A nil arg is one row of count(*).
 	Remove(arg *vector.Vector) error
@@ -42,6 +42,7 @@ type aggregate struct {
 // aggregateAliases are other engines' names.
 var aggregateAliases = map[string]string{
 	"stddev": "stddev_samp", "variance": "var_samp", "mean": "avg", "bool_and": "min", "bool_or": "max", "every": "min",
+	"any_value": "min",
 }
 
 func lookUpAggregate(name string) (string, *aggregate) {
@@ -59,6 +60,9 @@ func IsAggregate(name string, nargs int) bool {
 
 // Aggregate binds an aggregate or window function. count(*) is count with no arguments.
 func Aggregate(name string, distinct bool, args ...*expr.Expr) (*expr.Expr, error) {
+	if e, err := borrowedAggregate(name, distinct, args); e != nil || err != nil {
+		return e, err
+	}
 	own, a := lookUpAggregate(name)
 	switch {
 	case a == nil:
@@ -67,7 +71,7 @@ func Aggregate(name string, distinct bool, args ...*expr.Expr) (*expr.Expr, erro
 		return nil, wrongCount(name)
 	}
 	args = slices.Clone(args)
-	if own != name && (own == "min" || own == "max") {
+	if own != name && name != "any_value" && (own == "min" || own == "max") {
 		if err := convertEach(args, Truth); err != nil {
 			return nil, err
 		}

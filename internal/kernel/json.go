@@ -92,6 +92,9 @@ func bindMember(name string, args []*expr.Expr) (*expr.Expr, error) {
 	if len(args) != 2 {
 		return e, nil
 	}
+	if name == "->>" && args[0].Type.Kind == types.Map && args[1].Type.IsInteger() {
+		return Call(ElementAt, args...) // SQLite would look for an array's element
+	}
 	switch t := memberType(args[0], args[1]); {
 	case t.IsInteger():
 		e.Type = long
@@ -154,7 +157,7 @@ func bindField(name string, args []*expr.Expr) (*expr.Expr, error) {
 	switch of.Type.Kind {
 	case types.Struct:
 	case types.Map, types.Variant, types.Any:
-		return Call("->>", of, textConst(`$."`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(wanted)+`"`))
+		return Call("->>", of, textConst("$"+label(wanted)))
 	default:
 		return nil, fmt.Errorf("%s is not a struct, so it has no field %q", describe(of), wanted)
 	}

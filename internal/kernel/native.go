@@ -93,6 +93,9 @@ func bindPrintf(name string, args []*expr.Expr) (*expr.Expr, error) {
 	if len(args) == 0 || !isConst(args[0]) {
 		return native(name, text, args...), nil
 	}
+	if format := args[0].Value.Bytes; len(args) > 1 && strings.Contains(format, "{") && !strings.Contains(format, "%") {
+		return nil, fmt.Errorf("%s() takes printf's conversions, such as %%s, and not {}", name)
+	}
 	i := 0
 	for _, verb := range printfVerbs().FindAllString(args[0].Value.Bytes, -1) {
 		letter := verb[len(verb)-1:]

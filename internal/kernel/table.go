@@ -36,6 +36,7 @@ func init() {
 	defineTextFunctions()
 	defineTimeFunctions()
 	defineJSONFunctions()
+	defineBorrowed()
 	defineAggregates()
 }
 
@@ -117,7 +118,8 @@ func defineTimeFunctions() {
 	define(function{1, 1, bindPart, nil, nil}, strings.Fields("year quarter month week day dayofmonth dayofyear hour minute second epoch")...)
 	define(function{0, 0, bindNow, nil, nil}, "current_date", "current_time", "current_timestamp", "now")
 	define(function{0, many, bindDate, castKernel, nil}, dateText)
-	define(inSQLite(text, 0, many, asTimeForSQLite), "time", "datetime", "strftime", "timediff")
+	define(inSQLite(text, 0, many, asTimeForSQLite), "time", "datetime", "timediff")
+	define(function{0, many, bindStrftime, nil, nil}, "strftime")
 	define(inSQLite(double, 0, many, asTimeForSQLite), "julianday")
 	define(function{0, many, bindUnixEpoch, nil, nil}, "unixepoch")
 }
@@ -145,6 +147,9 @@ func defineAggregates() {
 	defineAggregate(aggregate{1, 1, bindSum, newSum}, "sum", "avg", "total")
 	defineAggregate(aggregate{1, 1, bindMinMax, newExtremes}, "min", "max")
 	defineAggregate(aggregate{1, 1, bindStatistic, newSpread}, "var_samp", "var_pop", "stddev_samp", "stddev_pop")
+	defineAggregate(aggregate{1, 1, bindQuantile, newQuantile}, "median")
+	defineAggregate(aggregate{2, 2, bindQuantile, newQuantile}, "percentile", "quantile_cont")
+	defineAggregate(aggregate{1, 1, yields(long), nil}, "count_if", "approx_count_distinct") // see borrowedAggregate
 	defineAggregate(aggregate{1, 2, bindGroupConcat, nil}, "group_concat", "string_agg")
 	defineAggregate(aggregate{1, 1, bindJSONGroup, nil}, "json_group_array", "jsonb_group_array")
 	defineAggregate(aggregate{2, 2, bindJSONGroup, nil}, "json_group_object", "jsonb_group_object")

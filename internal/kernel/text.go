@@ -141,7 +141,7 @@ func bindLength(name string, args []*expr.Expr) (*expr.Expr, error) {
 
 func lengthKernel(c *compiler, e *expr.Expr) node {
 	switch {
-	case e.Args[0].Type.Kind == types.List:
+	case e.Args[0].Type.Class() == types.Nested:
 		return c.strict(long, func(in []*vector.Vector, rows []int32, out *vector.Vector) error {
 			for _, i := range rows {
 				out.Ints[i] = int64(in[0].Offsets[i+1] - in[0].Offsets[i])

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sqlc-dev/meyer/lexer"
 	"github.com/sqlc-dev/meyer/token"
 
 	"github.com/icelite/icelite/internal/fault"
+	"github.com/icelite/icelite/internal/syntax"
 )
 
 // Parse parses one statement. It returns nil and no error for a statement that
@@ -76,7 +76,7 @@ type parser struct {
 }
 
 func lex(sql string, from int) []token.Token {
-	tokens := lexer.Lex(sql[from:])
+	tokens := syntax.Lex(sql[from:])
 	for i := 0; from > 0 && i < len(tokens); i++ {
 		tokens[i].Pos += from
 		tokens[i].End += from

@@ -80,6 +80,11 @@ func (r *rewriter) statement() error {
 		return nil
 	case r.is(0, "select", "with", "values"):
 		r.Kind = Query
+	case r.is(0, "from"):
+		r.Kind = Query
+		r.emit(0, 0, "SELECT", "*")
+	case r.kind(0) == token.LP:
+		return errors.New("a SELECT cannot stand in parentheses here: write SELECT * FROM (SELECT …)")
 	case r.is(0, "explain"):
 		r.Kind, i = Explain, 1
 		if r.is(1, "analyze") {
@@ -204,12 +209,21 @@ func (r *rewriter) rewrite(i, end int) (err error) {
 
 // next emits the construct that starts at token i, and returns the index after it.
 func (r *rewriter) next(i int) (int, error) {
+	if after, err := r.postfix(i); after > i || err != nil {
+		return after, err
+	}
+	if after, err := r.borrowed(i); after > i || err != nil {
+		return after, err
+	}
 	t := r.token(i)
 	w := word{text: r.text(i), start: t.Pos, end: t.End}
 	switch {
 	case t.Kind == token.VARIABLE:
 		markers := r.parameters.markers
 		n := sort.Search(len(markers), func(n int) bool { return markers[n].Pos >= t.Pos })
+		if n == len(markers) || markers[n].Pos != t.Pos {
+			return 0, r.unexpected(i)
+		}
 		w.text = "?" + strconv.Itoa(markers[n].number)
 	case t.Kind == token.LP && r.is(i+1, "select", "with", "values"):
 		return r.subquery(i)
@@ -238,15 +252,12 @@ func (r *rewriter) subquery(i int) (int, error) {
 	if r.kind(alias) == token.AS {
 		alias++
 	}
-	if r.kind(alias) != token.ID || r.kind(alias+1) != token.LP || r.is(alias, "ilike") {
+	if r.kind(alias) != token.ID || r.kind(alias+1) != token.LP || r.is(alias, "ilike", "qualify") {
 		return closer + 1, nil
 	}
-	var columns []string
-	for j := alias + 2; j < r.closers[alias+1]; j += 2 {
-		if !r.isWord(j) || (r.kind(j+1) != token.COMMA && r.kind(j+1) != token.RP) {
-			return 0, r.unexpected(j)
-		}
-		columns = append(columns, r.name(j))
+	columns, err := r.nameList(alias + 1)
+	if err != nil {
+		return 0, err
 	}
 	r.emit(alias, alias, "AS", r.text(alias))
 	r.words[len(r.words)-1].columns = columns

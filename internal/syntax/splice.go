@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
-	"github.com/sqlc-dev/meyer/lexer"
 )
 
 // Edit replaces the typed text from the first of some nodes to the last.
@@ -34,7 +33,7 @@ func (s *Statement) Splice(edits []Edit) string {
 	done := s.words[0].start
 	stop := slices.MaxFunc(s.words, func(a, b word) int { return a.end - b.end }).end
 	var text strings.Builder
-	for _, t := range lexer.Lex(s.source[:stop]) {
+	for _, t := range Lex(s.source[:stop]) {
 		if t.Pos < done {
 			continue
 		}

@@ -58,8 +58,9 @@ type word struct {
 	at         int // in the rewritten text
 	// parts are those of a dotted name, which meyer sees as one identifier.
 	parts []string
-	// columns are those listed after a subquery's alias.
+	// columns are those listed after a subquery's alias, or left out of a star.
 	columns []string
+	postfix *Postfix
 	// made marks a word that stands for icelite's syntax, so a user's own name cannot pass for it.
 	made bool
 }
@@ -72,7 +73,7 @@ func Parse(source string) (*Statement, error) {
 	if strings.ContainsRune(source, 0) {
 		return nil, errors.New("the statement holds a NUL byte: save it as UTF-8, and pass such values as parameters")
 	}
-	tokens := lexer.Lex(source)
+	tokens := Lex(source)
 	for tokens[0].Kind == token.SEMI {
 		tokens = tokens[1:]
 	}

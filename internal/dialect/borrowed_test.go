@@ -1,0 +1,105 @@
+package dialect_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/icelite/icelite/internal/dialect"
+	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/internal/vector"
+)
+
+func nestedTable() *memory {
+	m := &memory{rows: &vector.Batch{Len: 1}}
+	for i, column := range [][3]string{
+		{"l", `{"type":"list","element":"decimal(9,2)"}`, `["9.50",null,"10.00"]`},
+		{"ls", `{"type":"list","element":{"type":"struct","fields":[{"name":"d","type":"date"}]}}`, `[{"d":"2024-01-31"}]`},
+		{"lb", `{"type":"list","element":"binary"}`, `["00ff"]`},
+		{"m", `{"type":"map","key":"string","value":"double"}`, `{"k":1.5,"a.\"b":"NaN"}`},
+		{"mi", `{"type":"map","key":"int","value":"string"}`, `{"1":"one"}`},
+		{"md", `{"type":"map","key":"decimal(4,2)","value":"boolean"}`, `{"1.50":true}`},
+		{"v", `"variant"`, `{"a":1,"b":{"c":"z"}}`},
+		{"name", `"string"`, `a."b`},
+	} {
+		f := types.Field{ID: i, Name: column[0]}
+		check(0, f.Type.UnmarshalJSON([]byte(column[1])))
+		m.fields, m.rows.Columns = append(m.fields, f), append(m.rows.Columns, vector.New(f.Type))
+		check(0, m.rows.Columns[i].Append(types.BytesValue(column[2])))
+	}
+	return m
+}
+
+var sales = map[string]*memory{
+	"n": nestedTable(),
+	"t": newTable("id long, k string, p decimal(9,2), ts timestamp, t time",
+		"1|a|9.50|2024-01-31T23:59:59.5|10:00", "2|a|10.00|2024-02-01T00:00:01|", "3|b|1.25||", "4||||"),
+}
+
+func TestWhatUsersOfOtherEnginesType(t *testing.T) {
+	c := newCatalog(t, sales)
+	for query, want := range map[string]string{
+		"SELECT ts::date, p::decimal(10, 3), -id::text::int, '1'::double precision, 'a::b' FROM t WHERE id = 1":                             "2024-01-31|9.500|-1|1.0|a::b",
+		"SELECT ts::date, count(*) FROM t WHERE ts::date > ?::date GROUP BY ts::date ORDER BY ts::date":                                     "2024-02-01|1",
+		"SELECT try_cast(k AS int), try_cast('7' AS int), try_cast(p AS decimal(2,1)) FROM t WHERE id < 3":                                  "|7|9.5 |7|",
+		"SELECT m['k'], -m['k'], m.k, m['x'], mi[1], mi->>1, element_at(md, 1.5), element_at(m, name) FROM n":                               "1.5|-1.5|1.5||one|one|true|NaN",
+		"SELECT element_at(l, 1), element_at(l, -1), element_at(l, 0), element_at(l, 4), element_at(ls, 1).d + 1, element_at(lb, 1) FROM n": "9.50|10.00|||2024-02-01|00ff",
+		"SELECT v.a, v.b.c, v['b']['c'], n.v.b.c.d FROM n":                                                                                  "1|z|z|",
+		"SELECT size(l), cardinality(m), array_contains(l, 10), contains(l, 1) FROM n":                                                      "3|2|true|false",
+		"SELECT id [my id] FROM[t] WHERE id = 1":                                                                                            "1",
+		"SELECT k, sum(p), 7 FROM t GROUP BY ALL ORDER BY ALL DESC":                                                                         "b|1.25|7 a|19.50|7 ||7",
+		"SELECT id, k FROM t WHERE id < 3 UNION SELECT 1, 'A' ORDER BY ALL":                                                                 "1|A 1|a 2|a",
+		"SELECT * EXCLUDE (ts, T, p), t.* EXCEPT (id, k, ts, t) FROM t WHERE id = 1":                                                        "1|a|9.50",
+		"FROM (SELECT 1, 2)": "1|2",
+		"SELECT id + 1 AS x, x * 2, 0 AS id, id FROM t WHERE id = 1":                                                                                          "2|4|0|1",
+		"SELECT sum(p) AS p FROM t GROUP BY k HAVING p > 15 AND max(p) = 10":                                                                                  "19.50",
+		"SELECT count(k) AS k FROM t GROUP BY k HAVING k = 'a'":                                                                                               "2",
+		"SELECT -sum(p) AS p FROM t WHERE id < 4 GROUP BY k ORDER BY p + 0":                                                                                   "-19.50 -1.25",
+		"SELECT id FROM t QUALIFY row_number() OVER (PARTITION BY k ORDER BY p DESC) = 1 ORDER BY p DESC LIMIT 2":                                             "2 3",
+		"WITH c AS (SELECT DISTINCT k, count(*) OVER (PARTITION BY k) AS n FROM t QUALIFY n > 1) SELECT * FROM c":                                             "a|2",
+		"SELECT k FROM t GROUP BY k QUALIFY rank() OVER (ORDER BY sum(p) DESC) = 2":                                                                           "b",
+		"SELECT (SELECT count(*) FROM t u WHERE u.p < t.p) FROM t WHERE id = 2":                                                                               "2",
+		"SELECT current_date() = current_date":                                                                                                                "true",
+		"SELECT median(p), percentile(id, 0.25), quantile_cont(id, 1) FILTER (WHERE k = 'a'), count_if(p > 5), approx_count_distinct(k), any_value(k) FROM t": "9.5|1.75|2.0|2|2|a",
+		"SELECT median(id) OVER (ORDER BY id ROWS 1 PRECEDING) FROM t":                                                                                        "1.0 1.5 2.5 3.5",
+		"SELECT count(DISTINCT column1, column2) FROM (VALUES ('a', 'bc'), ('ab', 'c'), ('a', 'bc'), ('a', NULL))":                                            "2",
+		"SELECT date_diff('year', a, b), date_diff('month', a, b), date_diff('week', a, b), datediff(b, a), date_diff('hour', a, b), date_diff('minute', a, b), date_diff('second', a, b), date_diff('ms', b, a) FROM (SELECT min(ts) a, max(ts) b FROM t)": "0|1|0|1|1|1|2|-1500",
+		"SELECT date_add(ts, 1), date_sub(ts, 31), add_months(ts, 1), last_day(ts + INTERVAL 1 DAY), to_date(ts), date_add(ts, INTERVAL 1 SECOND) FROM t WHERE id = 1":                                                                                      "2024-02-01|2023-12-31|2024-02-29|2024-02-29|2024-01-31|2024-02-01T00:00:00.500000",
+		"SELECT strftime(ts, '%Y-%m %%') FROM t WHERE id = 1": "2024-01 %",
+		"SELECT left('éab', 2), right('abc', 2), right('abc', 5), right('abc', 0), left('abc', NULL), lpad(7, 3, '0'), rpad('a', 4, 'xy'), lpad('abc', 2)":               "éa|bc|abc|||007|axyx|ab",
+		"SELECT split_part('a,b', ',', -1), split_part('a,b', ',', 3), regexp_extract('ab12', '([a-z]+)([0-9]+)', 2), contains('abc', 'b'), regexp_matches('abc', '^b')": "b||12|true|false",
+	} {
+		for name, level := range levels {
+			q, err := c.bind(query, level, "2024-01-31")
+			var rows []string
+			if err == nil {
+				rows, err = c.run(t.Context(), q, types.Format)
+			}
+			if got := strings.Join(rows, " "); err != nil || got != want {
+				t.Errorf("%s\npushing %s: got %s, %v; want %s", query, name, got, err, want)
+			}
+		}
+	}
+}
+
+func TestWhatSQLiteWouldMisreadIsRefused(t *testing.T) {
+	c := newCatalog(t, sales)
+	for query, want := range map[string]string{
+		"SELECT l[1] FROM n":                             "element_at(list, n)",
+		"SELECT m[name] FROM n":                          "element_at(m, key)",
+		"SELECT v:a FROM n":                              `near ":a"`,
+		"SELECT name FROM n ORDER BY l":                  "has no order",
+		"SELECT id FROM t ANTI JOIN t u USING (id)":      "ANTI JOIN is not supported",
+		"SELECT id FROM t ASOF LEFT JOIN t u USING (id)": "ASOF JOIN is not supported",
+		"SELECT id + sum(p) FROM t GROUP BY ALL":         "list the keys",
+		"SELECT * EXCLUDE (typo) FROM t":                 "typo",
+		"SELECT strftime('%B', ts) FROM t":               "has no %B",
+		"SELECT strftime(ts, '%f') FROM t":               "has no %f",
+		"SELECT format('{}', id) FROM t":                 "not {}",
+		"SELECT percentile(p, 50) FROM t":                "from 0 to 1",
+		"SELECT date_format(ts, 'yyyy') FROM t":          "use strftime",
+	} {
+		if _, err := c.bind(query, dialect.PushAll); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", query, err, want)
+		}
+	}
+}
