@@ -29,7 +29,22 @@ func nestedTable() *memory {
 	return m
 }
 
+func listsOf(element string, values ...string) *memory {
+	m := newTable("i long")
+	f := types.Field{ID: 1, Name: "l"}
+	check(0, f.Type.UnmarshalJSON([]byte(`{"type":"list","element":`+element+`}`)))
+	m.fields, m.rows.Columns, m.rows.Len = append(m.fields, f), append(m.rows.Columns, vector.New(f.Type)), len(values)
+	for i, value := range values {
+		check(0, m.rows.Columns[0].Append(types.IntValue(int64(i))))
+		check(0, m.rows.Columns[1].Append(types.BytesValue(value)))
+	}
+	return m
+}
+
 var sales = map[string]*memory{
+	"doubles": listsOf(`"double"`, `["NaN"]`, `[10]`, `[9, 1]`, `[9]`, `[-1]`, `[-2]`, `[null]`, `[]`),
+	"pairs": listsOf(`{"type":"struct","fields":[{"name":"s","type":"string"},{"name":"n","type":"decimal(30,0)"}]}`,
+		`[{"s":"ab","n":1}]`, `[{"s":"a\u0000","n":1}]`, `[{"s":"a","n":10}]`, `[{"s":"a","n":9}]`, `[{"s":"a","n":-1}]`, `[{"s":"a"}]`),
 	"n": nestedTable(),
 	"t": newTable("id long, k string, p decimal(9,2), ts timestamp, t time",
 		"1|a|9.50|2024-01-31T23:59:59.5|10:00", "2|a|10.00|2024-02-01T00:00:01|", "3|b|1.25||", "4||||"),
@@ -58,6 +73,9 @@ func TestWhatUsersOfOtherEnginesType(t *testing.T) {
 		"WITH c AS (SELECT DISTINCT k, count(*) OVER (PARTITION BY k) AS n FROM t QUALIFY n > 1) SELECT * FROM c":                                             "a|2",
 		"SELECT k FROM t GROUP BY k QUALIFY rank() OVER (ORDER BY sum(p) DESC) = 2":                                                                           "b",
 		"SELECT (SELECT count(*) FROM t u WHERE u.p < t.p) FROM t WHERE id = 2":                                                                               "2",
+		"SELECT i FROM doubles ORDER BY l":                                                                                                                    "7 6 5 4 3 2 1 0",
+		"SELECT rank() OVER (ORDER BY element_at(l, 1) DESC) FROM pairs ORDER BY l":                                                                           "6 5 4 3 2 1",
+		"SELECT l FROM doubles WHERE i = 1 UNION SELECT l FROM doubles WHERE i = 3 ORDER BY 1":                                                                "[9.0] [10.0]",
 		"SELECT current_date() = current_date":                                                                                                                "true",
 		"SELECT median(p), percentile(id, 0.25), quantile_cont(id, 1) FILTER (WHERE k = 'a'), count_if(p > 5), approx_count_distinct(k), any_value(k) FROM t": "9.5|1.75|2.0|2|2|a",
 		"SELECT median(id) OVER (ORDER BY id ROWS 1 PRECEDING) FROM t":                                                                                        "1.0 1.5 2.5 3.5",
@@ -87,7 +105,7 @@ func TestWhatSQLiteWouldMisreadIsRefused(t *testing.T) {
 		"SELECT l[1] FROM n":                             "element_at(list, n)",
 		"SELECT m[name] FROM n":                          "element_at(m, key)",
 		"SELECT v:a FROM n":                              `near ":a"`,
-		"SELECT name FROM n ORDER BY l":                  "has no order",
+		"SELECT name FROM n ORDER BY m":                  "has no order",
 		"SELECT id FROM t ANTI JOIN t u USING (id)":      "ANTI JOIN is not supported",
 		"SELECT id FROM t ASOF LEFT JOIN t u USING (id)": "ASOF JOIN is not supported",
 		"SELECT id + sum(p) FROM t GROUP BY ALL":         "list the keys",

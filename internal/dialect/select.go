@@ -221,13 +221,8 @@ func (b *binder) sortAll(terms []*ast.OrderingTerm, columns []*expr.Expr) (order
 	return order
 }
 
-// ordered refuses a nested value, which SQLite would order by its JSON text.
-func ordered(e *expr.Expr) *expr.Expr {
-	if isNested(e) {
-		fail("%.80s (%s) has no order: ORDER BY a member of it, or CAST it to TEXT", e, e.Type)
-	}
-	return e
-}
+// ordered returns what to sort e by. SQLite would order a nested value by its JSON text.
+func ordered(e *expr.Expr) *expr.Expr { return must(kernel.Ordered(e)) }
 
 // compoundOrder binds the ORDER BY of a compound. Each term is a position, under any collation.
 func (b *binder) compoundOrder(scopes []*scope, terms []*ast.OrderingTerm) []sortTerm {

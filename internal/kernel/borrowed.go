@@ -30,6 +30,7 @@ func defineBorrowed() {
 	define(function{2, 2, bindElementAt, nil, nil}, ElementAt)
 	define(function{1, 1, bindSize, nil, nil}, "size", "cardinality", "array_length", "array_size")
 	define(function{2, 2, bindListContains, listContainsKernel, nil}, "array_contains", "list_contains")
+	define(function{kernel: orderKeyKernel}, orderKey)
 	define(function{kernel: tryCastKernel}, tryCast)
 	define(function{2, 3, bindDateDiff, nil, nil}, "datediff", "date_diff")
 	define(function{1, 2, bindDateShift, nil, nil}, "date_add", "date_sub", "add_months", "last_day", "to_date")

@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	endian "encoding/binary"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/icelite/icelite/internal/expr"
@@ -112,4 +114,66 @@ func listContainsKernel(c *compiler, e *expr.Expr) node {
 		}
 		return nil
 	}, e.Args...)
+}
+
+// orderKey gives bytes that order as its argument, a struct or a list, does.
+const orderKey = "order key"
+
+// Ordered returns a primitive value that orders as e does. Structs and lists order member by member, with NULL lowest.
+func Ordered(e *expr.Expr) (*expr.Expr, error) {
+	switch {
+	case e.Type.Class() != types.Nested:
+		return e, nil
+	case !hasOrder(e.Type):
+		return nil, fmt.Errorf("%s has no order: ORDER BY a member of it, or CAST it to TEXT", describe(e))
+	}
+	return call(orderKey, binary, e), nil
+}
+
+func hasOrder(t types.Type) bool {
+	return t.Kind != types.Map && t.Kind != types.Variant && all(t.Fields, func(f types.Field) bool { return hasOrder(f.Type) })
+}
+
+func orderKeyKernel(c *compiler, e *expr.Expr) node {
+	var key []byte
+	return c.strict(binary, func(in []*vector.Vector, rows []int32, out *vector.Vector) error {
+		for _, i := range rows {
+			key = appendOrderKey(key[:0], in[0], int(i))
+			out.Strings[i] = string(key)
+		}
+		return nil
+	}, e.Args...)
+}
+
+func appendOrderKey(key []byte, v *vector.Vector, row int) []byte {
+	const end, absent, present = 0, 1, 2
+	if v.Type.Kind == types.Unknown || v.IsNull(row) {
+		return append(key, absent)
+	}
+	number := func(n uint64) []byte { return endian.BigEndian.AppendUint64(key, n) }
+	key = append(key, present)
+	switch class := v.Type.Class(); {
+	case v.Type.Kind == types.Struct:
+		for _, child := range v.Children {
+			key = appendOrderKey(key, child, row)
+		}
+	case v.Type.Kind == types.List:
+		for i := v.Offsets[row]; i < v.Offsets[row+1]; i++ {
+			key = appendOrderKey(key, v.Children[0], int(i))
+		}
+	case class == types.Ints:
+		return number(uint64(v.Ints[row]) ^ 1<<63)
+	case class == types.Wides:
+		return endian.BigEndian.AppendUint64(number(uint64(v.Wides[row].Hi)^1<<63), v.Wides[row].Lo)
+	case class == types.Floats && math.IsNaN(v.Floats[row]):
+		return number(math.MaxUint64)
+	case class == types.Floats && v.Floats[row] < 0:
+		return number(^math.Float64bits(v.Floats[row]))
+	case class == types.Floats:
+		return number(math.Float64bits(v.Floats[row]) | 1<<63) // -0 as 0
+	default:
+		// A zero byte is followed by one that no member starts with.
+		key = append(key, strings.ReplaceAll(v.StringAt(row), "\x00", "\x00\xff")...)
+	}
+	return append(key, end)
 }

@@ -31,6 +31,9 @@ func Parse(path string) Name {
 	rest, hasHost := strings.CutPrefix(n.Path, "//")
 	switch {
 	case n.Scheme == "file":
+		if strings.HasPrefix(rest, "localhost/") && hasHost {
+			rest = rest[len("localhost"):]
+		}
 		n.Path = Parse(rest).Path // PyIceberg writes file://relative/path
 	case hasHost:
 		n.Host, _, _ = strings.Cut(rest, "/")

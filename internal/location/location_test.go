@@ -13,6 +13,7 @@ func TestSame(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
 		{"/x/f", "file:/x/f"}:              true,
 		{"file:///x/f", "file:/x/f"}:       true,
+		{"file://localhost/x/f", "/x/f"}:   true,
 		{"./x/f", "x/f"}:                   true,
 		{"/x/f", "hdfs://host:20500/x/f"}:  true,
 		{"hdfs:/x/f", "hdfs://host/x/f"}:   true,
@@ -41,6 +42,12 @@ func TestResolve(t *testing.T) {
 		"moved": {Resolver{Recorded: "s3://b/w/t/", Root: "/copy", Moved: true}, map[string]string{
 			"s3a://b/w/t/data/p=%23/f": "/copy/data/p=%23/f", "/w/t/f": "/copy/f",
 			"s3://b/w/t2/f": refused, "s3://c/w/t/f": refused, "/etc/f": refused, "s3://b/w/t/../u/f": refused,
+		}},
+		"moved, with an untidy location": {Resolver{Recorded: "file:///w//db/./t", Root: "/copy", Moved: true}, map[string]string{
+			"file:/w/db/t/f": "/copy/f", "/w//db/./t/f": "/copy/f", "/w/db//t/f": "/copy/f", "/w/db/t2/f": refused, "/w/db/t/../f": refused,
+		}},
+		"in place, where // is part of a key": {Resolver{Recorded: "s3://b/w//t", Root: "s3://b/w//t", Remote: true}, map[string]string{
+			"s3://b/w/t/f": "s3://b/w/t/f",
 		}},
 		"remapped": {
 			Resolver{Recorded: "/w/t", Root: "/copy", Moved: true, Remap: [][2]string{{"/w/d", "/a/"}, {"/w/d/deep/", "/b"}, {"/w/t/cold", "s3://c"}}},

@@ -30,13 +30,15 @@ func (r *Resolver) Resolve(recorded string) (string, error) {
 	var to, rest string
 	remapped := false
 	for _, pair := range r.Remap {
-		if tail, ok := Under(pair[0], recorded); ok && (!remapped || len(tail) < len(rest)) {
+		if tail, ok := onceUnder(pair[0], recorded); ok && (!remapped || len(tail) < len(rest)) {
 			to, rest, remapped = pair[1], tail, true
 		}
 	}
 	relocated := remapped
 	if !remapped && r.Root != "" {
-		rest, relocated = Under(r.Recorded, recorded)
+		if rest, relocated = Under(r.Recorded, recorded); !relocated && r.Moved {
+			rest, relocated = onceUnder(r.Recorded, recorded)
+		}
 		to = r.Root
 	}
 	switch {
@@ -54,6 +56,27 @@ func (r *Resolver) Resolve(recorded string) (string, error) {
 		return strings.TrimSuffix(r.Recorded, table.Path) + file.Path, nil
 	}
 	return "", denied(recorded, "metadata on remote storage may not name a local file; allow it with remap=FROM=TO")
+}
+
+// onceUnder is Under for a folder that has been moved. Hadoop takes // and /./ out of the paths that pass through it,
+// so a table can record its location with them and its files without, or the reverse.
+func onceUnder(folder, file string) (rest string, ok bool) {
+	if rest, ok = Under(folder, file); ok {
+		return rest, true
+	}
+	return Under(tidy(folder), tidy(file))
+}
+
+func tidy(path string) string {
+	inner := Parse(path).Path
+	prefix, plain := strings.CutSuffix(path, inner)
+	if !plain {
+		return path
+	}
+	for strings.Contains(inner, "//") || strings.Contains(inner, "/./") {
+		inner = strings.ReplaceAll(strings.ReplaceAll(inner, "/./", "/"), "//", "/")
+	}
+	return prefix + inner
 }
 
 func climbs(path string) bool {
