@@ -102,9 +102,10 @@ func TestWhatUsersOfOtherEnginesType(t *testing.T) {
 func TestWhatSQLiteWouldMisreadIsRefused(t *testing.T) {
 	c := newCatalog(t, sales)
 	for query, want := range map[string]string{
-		"SELECT l[1] FROM n":                             "element_at(list, n)",
+		"SELECT l[1] FROM n": "element_at(list, n)",
+		"SELECT (SELECT sum(u.x + t.id) FROM (SELECT NULL AS x) u) FROM t": "depends only on the outer query",
 		"SELECT m[name] FROM n":                          "element_at(m, key)",
-		"SELECT v:a FROM n":                              `near ":a"`,
+		"SELECT v:a FROM n":                              "with a dot",
 		"SELECT name FROM n ORDER BY m":                  "has no order",
 		"SELECT id FROM t ANTI JOIN t u USING (id)":      "ANTI JOIN is not supported",
 		"SELECT id FROM t ASOF LEFT JOIN t u USING (id)": "ASOF JOIN is not supported",

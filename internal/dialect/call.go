@@ -27,6 +27,7 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 	if name == "date_add" && len(e.Args) == 2 && b.stmt.Interval(e.Args[1]) != nil {
 		return b.addInterval(sc, b.expr(sc, e.Args[0]), b.stmt.Interval(e.Args[1]), false)
 	}
+	uses := sc.uses
 	args := b.exprs(sc, e.Args)
 	if e.Over == nil && !isAggregate {
 		switch {
@@ -51,7 +52,7 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 		return b.add(s, name, s.call.Type)
 	}
 	s.order = sortTerms(e.OrderBy, func(e ast.Expr) *expr.Expr { return b.expr(sc, e) })
-	return b.aggregate(sc, s)
+	return b.aggregate(sc, s, sc.uses > uses)
 }
 
 var clockFunctions = []string{"date", "time", "datetime", "strftime", "julianday", "unixepoch"}
@@ -72,12 +73,17 @@ func isOperator(name string) bool {
 	return infix || slices.Contains([]string{expr.Not, expr.Neg, expr.In, expr.Case, expr.Cast, collateOp, betweenOp, "~"}, name)
 }
 
-func (b *binder) aggregate(sc *scope, s *special) *expr.Expr {
+// aggregate adds an aggregate to the block that it groups. isOwn says that it was typed with a column of sc.
+func (b *binder) aggregate(sc *scope, s *special, isOwn bool) *expr.Expr {
 	inputs := append(slices.Clip(s.call.Args), s.filter)
 	for _, e := range inputs {
 		b.perRow(sc, s.call.Name+"()", e)
 	}
 	owner := b.owner(sc, inputs)
+	if isOwn && owner != sc.block {
+		// Folding constants took that column away, and SQLite would now group the outer query.
+		fail("%.80s depends only on the outer query: compute it there", s.call)
+	}
 	if owner.grouped = true; owner != sc.block {
 		owner.lent = true
 		return b.add(s, s.call.String(), s.call.Type)

@@ -26,6 +26,8 @@ type scope struct {
 	earlier map[string]*expr.Expr
 	// afterGrouping is set in HAVING and ORDER BY of a grouped block, outside their aggregates.
 	afterGrouping bool
+	// uses counts the names that resolved to a column of items.
+	uses int
 }
 
 // correlate records that the queries from sc up to outer use something that outer holds.
@@ -98,7 +100,7 @@ func (b *binder) lookup(sc *scope, parts []string) *expr.Expr {
 				continue
 			}
 			sc.correlate(s)
-			if n == 0 && c.shared != nil {
+			if s.uses++; n == 0 && c.shared != nil {
 				return b.fieldsOf(c.shared, parts[1:])
 			}
 			return b.read(c, parts[n+1:])

@@ -34,6 +34,8 @@ func (r *rewriter) borrowed(i int) (int, error) {
 		r.emit(i, r.closers[i+2], "*")
 		r.words[len(r.words)-1].columns = columns
 		return r.closers[i+2] + 1, err
+	case r.kind(i) == token.VARIABLE && r.text(i)[0] == ':' && r.kind(i-1) == token.ID && r.token(i-1).End == r.token(i).Pos:
+		return 0, fmt.Errorf("write a member of a variant with a dot, as in v.a, and not as %.60s", r.source[r.token(i-1).Pos:r.token(i).End])
 	case r.kind(i) != token.ID:
 	case r.is(i, "try_cast") && next == token.LP:
 		r.emit(i, i, "CAST")

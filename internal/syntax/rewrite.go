@@ -221,9 +221,6 @@ func (r *rewriter) next(i int) (int, error) {
 	case t.Kind == token.VARIABLE:
 		markers := r.parameters.markers
 		n := sort.Search(len(markers), func(n int) bool { return markers[n].Pos >= t.Pos })
-		if n == len(markers) || markers[n].Pos != t.Pos {
-			return 0, r.unexpected(i)
-		}
 		w.text = "?" + strconv.Itoa(markers[n].number)
 	case t.Kind == token.LP && r.is(i+1, "select", "with", "values"):
 		return r.subquery(i)
