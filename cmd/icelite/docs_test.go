@@ -63,7 +63,9 @@ func TestCommandsInTheDocs(t *testing.T) {
 
 // Each Go block is cut from an Example or from examples/, which go test runs.
 func TestGoInTheDocs(t *testing.T) {
-	squeeze := func(code string) string { return strings.Join(strings.Fields(strings.ReplaceAll(code, "../", "")), " ") }
+	squeeze := func(code string) string {
+		return strings.Join(strings.Fields(strings.ReplaceAll(code, "../", "")), " ")
+	}
 	var examples strings.Builder
 	err := fs.WalkDir(os.DirFS(repository), ".", func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".go") && strings.Contains(path, "example") {

@@ -30,7 +30,9 @@ type File struct {
 	Size int64
 	// Records is the manifest's count, or 0. Only it can show that an Avro file was cut between two blocks.
 	Records int64
-	Cache   *cache.Cache
+	// LikelyOffset and LikelyLength, if set, guess which bytes will be read, to be fetched beside the footer.
+	LikelyOffset, LikelyLength int64
+	Cache                      *cache.Cache
 }
 
 // Column is a field of the read schema.

@@ -36,7 +36,8 @@ type parquetRead struct {
 }
 
 func openParquet(ctx context.Context, f *File) (*parquet.File, error) {
-	return parquet.Open(ctx, f.Store, parquet.Location{Path: f.Path, Scope: f.Scope, Size: f.Size}, f.Cache)
+	likely := parquet.Range{Offset: f.LikelyOffset, Length: f.LikelyLength}
+	return parquet.Open(ctx, f.Store, parquet.Location{Path: f.Path, Scope: f.Scope, Size: f.Size}, likely, f.Cache)
 }
 
 func parquetSplits(ctx context.Context, f *File, read *Read) ([]plan.Split, error) {

@@ -17,7 +17,7 @@ func (s *survey) footer(ctx context.Context, e *manifest.Entry) (set, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := parquet.Open(ctx, s.Table.Origin.Store, parquet.Location{Path: path, Size: e.Size}, nil)
+	file, err := parquet.Open(ctx, s.Table.Origin.Store, parquet.Location{Path: path, Size: e.Size}, parquet.Range{}, nil)
 	if err != nil {
 		return nil, fault.Reading(ctx, path, err)
 	}

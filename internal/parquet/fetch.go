@@ -96,7 +96,7 @@ func (f *fetcher) peek(ctx context.Context, r Range, limit int64) ([]byte, *wind
 	if r.Length == 0 {
 		return nil, nil, nil
 	}
-	for _, w := range [...]*window{&f.file.tail, &f.spare} {
+	for _, w := range [...]*window{&f.file.tail, &f.file.early, &f.spare} {
 		if w.holds(r) {
 			return w.slice(r), nil, nil
 		}
@@ -172,7 +172,7 @@ func (f *fetcher) plan() (fresh []*window) {
 	slices.SortFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Offset, b.Offset) })
 	var last *window
 	for _, r := range ranges {
-		if r.Length == 0 || f.file.tail.holds(r) || f.find(r) != nil {
+		if r.Length == 0 || f.file.tail.holds(r) || f.file.early.holds(r) || f.find(r) != nil {
 			continue
 		}
 		if last == nil || r.Offset > last.End()+policy.gap || r.End() > last.Offset+policy.window {
@@ -224,6 +224,7 @@ func (f *fetcher) stop() {
 func (f *fetcher) keepUnused() {
 	f.stop()
 	f.file.keep(&f.file.tail)
+	f.file.keep(&f.file.early)
 	for _, w := range f.windows {
 		f.file.keep(w)
 	}

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/icelite/icelite/internal/cache"
@@ -27,7 +28,9 @@ type File struct {
 	// id stands for the file in the keys of its parts, which it keeps small and free of pointers.
 	id uint64
 	// tail is what was read with the footer, if that was not cached. It often has the page indexes, or a whole small file.
-	tail   window
+	tail window
+	// early is what was read on a guess, at the same time.
+	early  window
 	kept   *keptRanges
 	leaves []*column
 }
@@ -40,11 +43,11 @@ type cachedFooter struct {
 
 var lastFileID atomic.Uint64
 
-// Open reads a file's footer, unless c has it.
-func Open(ctx context.Context, store storage.Store, at Location, c *cache.Cache) (*File, error) {
+// Open reads a file's footer, unless c has it, and beside it the likely range, which may be empty.
+func Open(ctx context.Context, store storage.Store, at Location, likely Range, c *cache.Cache) (*File, error) {
 	f := &File{store: store, cache: c, path: at.Path, remote: storage.IsRemote(at.Path)}
 	footer, err := cache.Get(ctx, c, at, func(ctx context.Context) (cachedFooter, int64, error) {
-		footer, err := f.readFooter(ctx, at.Size)
+		footer, err := f.readFooter(ctx, at.Size, likely)
 		if err != nil {
 			return cachedFooter{}, 0, err
 		}
@@ -54,13 +57,23 @@ func Open(ctx context.Context, store storage.Store, at Location, c *cache.Cache)
 	return f, err
 }
 
-func (f *File) readFooter(ctx context.Context, sizeHint int64) (*Footer, error) {
+func (f *File) readFooter(ctx context.Context, sizeHint int64, likely Range) (*Footer, error) {
 	// A second request to a remote store costs as much time as a mebibyte more in the first.
 	guess := int64(32 << 10)
 	if f.remote {
 		if guess = min(max(sizeHint/128, 256<<10), 2<<20); sizeHint <= 1<<20 {
 			guess = 1 << 20
 		}
+	}
+	if likely.Length > 0 && likely.Offset < sizeHint-guess && likely.End() <= sizeHint {
+		var fetching sync.WaitGroup
+		defer fetching.Wait()
+		fetching.Go(func() {
+			// Whatever is needed of a failed guess is asked for again, and fails then if it must.
+			if w := (window{Range: likely}); w.read(ctx, f) == nil {
+				f.early = w
+			}
+		})
 	}
 	tail, size, err := f.store.ReadTail(ctx, f.path, guess)
 	if err != nil {

@@ -3,13 +3,16 @@ package table_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/cache"
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/table"
+	"github.com/icelite/icelite/internal/tabletest"
 	"github.com/icelite/icelite/storage"
 )
 
@@ -55,5 +58,45 @@ func TestTableOnRemoteStorage(t *testing.T) {
 	// From a catalog, paths are read as recorded, and these are local.
 	if got, err := scanAll(t, &plan.Env{}, pin(t, open(""), table.Selector{}).Source(), nil); !errors.Is(err, icelite.ErrDenied) {
 		t.Errorf("remote metadata that names local files gave %q, %v", got, err)
+	}
+}
+
+// meeting answers a request for a footer only once one for data has come too.
+type meeting struct {
+	mounted
+	reads chan int64
+}
+
+func (m meeting) ReadTail(ctx context.Context, path string, n int64) ([]byte, int64, error) {
+	select {
+	case <-m.reads:
+		return m.mounted.ReadTail(ctx, path, n)
+	case <-time.After(time.Minute):
+		return nil, 0, errors.New("no data was asked for beside the footer")
+	}
+}
+
+func (m meeting) ReadAt(ctx context.Context, path string, p []byte, offset int64) error {
+	m.reads <- offset
+	return m.mounted.ReadAt(ctx, path, p, offset)
+}
+
+func TestASmallFileTakesOneRoundTrip(t *testing.T) {
+	built := tabletest.New(t, 2, "a long", "id long", "b long", "c long")
+	random := rand.New(rand.NewPCG(1, 2))
+	var rows []tabletest.Row
+	for id := range 60000 {
+		rows = append(rows, tabletest.Row{random.Int64(), id, random.Int64(), random.Int64()})
+	}
+	built.Append(rows...)
+	store, origin := meeting{reads: make(chan int64, 100)}, built.Origin()
+	origin.Store, origin.MetadataLocation, origin.Root = store, bucket+origin.MetadataLocation, bucket+built.Dir
+	opened, err := table.Open(t.Context(), origin, cache.New(0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := tabletest.Scan(t.Context(), &plan.Env{}, pin(t, opened, table.Selector{}).Source(), plan.Request{Fields: []int{built.Field("id").ID}})
+	if err != nil || len(got) != len(rows) || got[len(got)-1] != "9999" || len(store.reads) > 0 {
+		t.Errorf("%d rows, with %d more requests: %v", len(got), len(store.reads), err)
 	}
 }

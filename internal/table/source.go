@@ -13,6 +13,7 @@ import (
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"
+	"github.com/icelite/icelite/storage"
 )
 
 // source is the rows of a pin, or of some of its files.
@@ -166,6 +167,9 @@ func (s *scan) splits(ctx context.Context, t *Task, read *datafile.Read) ([]plan
 	f, err := s.pin.Table.file(t.Entry)
 	if err != nil {
 		return nil, err
+	}
+	if storage.IsRemote(f.Path) {
+		f.LikelyOffset, f.LikelyLength = likelyBytes(t.Entry, read.Columns)
 	}
 	splits, err := datafile.Splits(ctx, f, read)
 	if err != nil {

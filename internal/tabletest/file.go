@@ -78,8 +78,9 @@ func (t *Table) Parquet(content manifest.Content, fields []types.Field, withIDs 
 	file := t.newFile(content, manifest.Parquet, "parquet")
 	t.write(file.Path, out.Bytes())
 	file.Records, file.Size, file.SplitOffsets = summary.Rows, summary.Size, summary.RowGroupOffsets
-	var values, nulls, nans, lower, upper []byte
+	var sizes, values, nulls, nans, lower, upper []byte
 	for _, c := range summary.Columns {
+		sizes = manifestwrite.AddCount(sizes, c.Field.ID, c.Bytes)
 		if c.Repeated {
 			continue
 		}
@@ -94,7 +95,7 @@ func (t *Table) Parquet(content manifest.Content, fields []types.Field, withIDs 
 		lower, upper = manifestwrite.AddBound(lower, c.Field, low), manifestwrite.AddBound(upper, c.Field, high)
 	}
 	file.ValueCounts, file.NullCounts, file.NaNCounts = manifest.Counts(values), manifest.Counts(nulls), manifest.Counts(nans)
-	file.Lower, file.Upper = manifest.Bounds(lower), manifest.Bounds(upper)
+	file.ColumnSizes, file.Lower, file.Upper = manifest.Counts(sizes), manifest.Bounds(lower), manifest.Bounds(upper)
 	return file
 }
 
