@@ -29,7 +29,7 @@ func (b *binder) postfix(sc *scope, last *ast.CollateExpr) *expr.Expr {
 		signs, operand = append(signs, e.Op), e.X
 	}
 	if len(chain)+len(signs) > maxDepth {
-		panic(failure{errTooComplex})
+
 	}
 	x := b.expr(sc, operand)
 	for _, p := range slices.Backward(chain) {
