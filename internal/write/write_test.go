@@ -294,20 +294,14 @@ func TestEachStorageCallFailsInTurn(t *testing.T) {
 	for _, version := range []string{"1", "2", "3"} {
 		f := newFixture(t, map[string]string{formatVersion: version}, PartitionField{Source: []string{"part"}, Transform: "identity"})
 		f.must(f.append(2, 1, 2, 3, 4))
-		doomed := vector.NewBatch([]types.Type{types.Of(types.String), types.Of(types.Long)})
-		f.scan([]int{types.FilePath, types.Pos, 1}, func(b *vector.Batch) error {
-			if i := slices.Index(b.Columns[2].Ints[:b.Len], 3); i >= 0 {
-				doomed.AppendRows(b, []int32{int32(i)})
-			}
-			return nil
-		})
+		deletion := f.deletion(3)
 		before := len(f.files(".avro")) + len(f.files(".parquet"))
 		for n := int64(1); ; n++ {
 			left := new(atomic.Int64)
 			left.Store(n)
 			f.store = func(s storage.Store) storage.Store { return failing{s, left} }
 			err := f.change(func(table *Table) error {
-				_, err := table.Modify(t.Context(), Target{}, Modification{Rows: func(emit func(*vector.Batch) error) error { return emit(doomed) }})
+				_, err := table.Modify(t.Context(), Target{}, deletion)
 				if err == nil {
 					_, err = table.Append(t.Context(), Target{}, rowsOf(2, 5, 6))
 				}
