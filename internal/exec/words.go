@@ -16,7 +16,7 @@ type wordTable struct {
 	words []word
 	count int
 	// Either direct or slots is in use. Both hold a tuple's number plus one, and
-	// slots has the top half of its hash above that. direct's last entry is always empty.
+	// slots has the top half of its hash above that, whose top bits are its home. direct's last entry is always empty.
 	direct []uint32
 	slots  []uint64
 	// ascending is set while tuples of one word have come in order. Only the last can come again, so neither is needed.
@@ -208,18 +208,29 @@ func (t *wordTable) hash(l *lookup, in [][]int64, n int) []uint64 {
 	if slots := t.slots; len(slots) > 1<<16 && n < 1<<13 {
 		var touched uint64
 		for _, h := range hashes {
-			touched += slots[h&uint64(len(slots)-1)]
+			touched += slots[home(h, slots)]
 		}
 		l.touched = touched
 	}
 	return hashes
 }
 
+func home(h uint64, slots []uint64) uint64 { return h >> 32 * uint64(len(slots)) >> 32 }
+
+// settle puts the entry of a tuple that is not there into slots.
+func settle(slots []uint64, entry uint64) {
+	at, mask := home(entry, slots), uint64(len(slots)-1)
+	for slots[at&mask] != 0 {
+		at++
+	}
+	slots[at&mask] = entry
+}
+
 // slot returns the slot that has the tuple in the given row, or the empty one where it belongs.
 func (t *wordTable) slot(h uint64, in [][]int64, row int) *uint64 {
 	mask := uint64(len(t.slots) - 1)
 probing:
-	for at := h; ; at++ {
+	for at := home(h, t.slots); ; at++ {
 		s := &t.slots[at&mask]
 		if *s == 0 {
 			return s
@@ -252,11 +263,18 @@ func (t *wordTable) rebuild(l *lookup, in [][]int64, n int) {
 		stored[w] = t.words[w].values
 	}
 	size, fits := t.fitRanges(in, n)
+	old := t.slots
 	t.direct, t.slots = nil, nil
 	if fits {
 		t.direct = make([]uint32, size+1)
-	} else {
-		t.slots = make([]uint64, 1<<bits.Len(uint(2*(t.count+n))))
+	} else if t.slots = make([]uint64, 1<<bits.Len(uint(2*(t.count+n)))); old != nil {
+		// Homes keep their order, so this reads and writes memory from end to end.
+		for _, entry := range old {
+			if entry != 0 {
+				settle(t.slots, entry)
+			}
+		}
+		return
 	}
 	var places []uint32
 	for from := 0; from < t.count; from += 4096 {
@@ -272,13 +290,8 @@ func (t *wordTable) rebuild(l *lookup, in [][]int64, n int) {
 			}
 			continue
 		}
-		mask := uint64(len(t.slots) - 1)
 		for i, h := range t.hash(l, stored, rows) {
-			at := h
-			for t.slots[at&mask] != 0 {
-				at++
-			}
-			t.slots[at&mask] = h>>32<<32 | uint64(from+i+1)
+			settle(t.slots, h>>32<<32|uint64(from+i+1))
 		}
 	}
 }

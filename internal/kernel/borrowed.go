@@ -275,6 +275,9 @@ func bindStrftime(name string, args []*expr.Expr) (*expr.Expr, error) {
 			}
 		}
 	}
+	if hasStrftimeKernel(args) {
+		return call(name, text, args...), nil
+	}
 	return inSQLite(text, 0, many, asTimeForSQLite).bind(name, args)
 }
 

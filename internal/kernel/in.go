@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 	"sort"
 	"strings"
@@ -103,7 +104,7 @@ func inTable(t types.Type, set []types.Value) match {
 		if m := inBitmap(set); m != nil {
 			return m
 		}
-		return where(inSet(set, func(v types.Value) int64 { return v.Int }))
+		return inHashed(set)
 	case types.Floats:
 		has := inSet(set, func(v types.Value) float64 { return v.Float })
 		hasNaN := slices.ContainsFunc(set, func(v types.Value) bool { return math.IsNaN(v.Float) })
@@ -120,6 +121,26 @@ func inSet[T scalar](set []types.Value, get func(types.Value) T) func(T) bool {
 		members[get(v)] = true
 	}
 	return func(x T) bool { return members[x] }
+}
+
+// inHashed looks up only the integers that a bit for their hash does not rule out.
+func inHashed(set []types.Value) match {
+	shift := 64 - max(12, bits.Len(uint(len(set)))+5)
+	hash := func(x int64) uint64 { return uint64(x) * 0x9e3779b97f4a7c15 >> (shift & 63) }
+	words := make([]uint64, 1<<(64-shift)/64)
+	for _, v := range set {
+		words[hash(v.Int)/64] |= 1 << (hash(v.Int) % 64)
+	}
+	exactly := where(inSet(set, func(v types.Value) int64 { return v.Int }))
+	return func(in []*vector.Vector, rows, out []int32) []int32 {
+		xs, n := in[0].Ints, 0
+		for _, i := range rows {
+			at := hash(xs[i])
+			out[n] = i
+			n += int(words[at/64] >> (at % 64) & 1)
+		}
+		return exactly(in, out[:n], out)
+	}
 }
 
 // inBitmap tests a sorted set of integers with a bit for each, or is nil if they lie too far apart.

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"

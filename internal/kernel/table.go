@@ -119,7 +119,7 @@ func defineTimeFunctions() {
 	define(function{0, 0, bindNow, nil, nil}, "current_date", "current_time", "current_timestamp", "now")
 	define(function{0, many, bindDate, castKernel, nil}, dateText)
 	define(inSQLite(text, 0, many, asTimeForSQLite), "time", "datetime", "timediff")
-	define(function{0, many, bindStrftime, nil, nil}, "strftime")
+	define(function{0, many, bindStrftime, strftimeKernel, nil}, "strftime")
 	define(inSQLite(double, 0, many, asTimeForSQLite), "julianday")
 	define(function{0, many, bindUnixEpoch, nil, nil}, "unixepoch")
 }
