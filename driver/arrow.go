@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/icelite/icelite/internal/arrowconv"
-	"github.com/icelite/icelite/internal/exec"
 	"github.com/icelite/icelite/internal/session"
 )
 
@@ -52,7 +51,7 @@ func newRows(ctx context.Context, result *session.Result) sqldriver.Rows {
 		return rows{result}
 	}
 	*schema = arrowconv.Schema(result.Fields())
-	return recordRows{result, exec.Converted(result.Batches(), arrowconv.Converter(*schema))}
+	return recordRows{result, session.Converted(result, arrowconv.Converter(*schema))}
 }
 
 type recordRows struct {

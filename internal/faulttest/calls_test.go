@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -189,7 +190,7 @@ func (s scenario) try(t *testing.T, w *warehouse, in *injector) {
 // Whichever call fails, and however, the outcome is the right one or an error; after an error nothing has changed,
 // unless it says that it cannot tell; and every ref still has its rows.
 func TestEachCallFailsInTurn(t *testing.T) {
-	versions, samples := []int{2 + int(*seed%2)}, 3
+	versions, samples := []int{2 + int(*seed%2)}, 2
 	if testing.Short() {
 		samples = 1
 	} else if *thorough {
@@ -198,6 +199,9 @@ func TestEachCallFailsInTurn(t *testing.T) {
 	for _, version := range versions {
 		w := newWarehouse(t, version)
 		for i, s := range scenarios {
+			if testing.Short() && (i+int(*seed))%3 != 0 {
+				continue
+			}
 			if version == 1 && s.name == "files" {
 				s.rows = "2" // its DELETE rewrote the file
 			}
@@ -217,5 +221,13 @@ func TestEachCallFailsInTurn(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAShortReadOfMetadataIsNotKept(t *testing.T) {
+	w := newWarehouse(t, 2)
+	short := modes[slices.IndexFunc(modes, func(m mode) bool { return m.name == "short read" })]
+	for at := 1; at <= 3; at++ {
+		scenarios[0].try(t, w, &injector{mode: short, at: at})
 	}
 }

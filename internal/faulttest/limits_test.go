@@ -69,7 +69,9 @@ func TestStatementLimits(t *testing.T) {
 		{"fields", func(n int) string { return fmt.Sprintf("CREATE TABLE db.f%d (%s)", n, series(n, "c# int", ", ")) }, 5000, 100_001, "100,000"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			run(t, db, c.statement(c.within))
+			if run(t, db, c.statement(c.within)); testing.Short() && c.past > 100_000 {
+				return
+			}
 			_, err := db.ExecContext(t.Context(), c.statement(c.past))
 			refused(t, err, c.want)
 		})

@@ -99,7 +99,7 @@ func (r *Result) Next(dest []driver.Value) (err error) {
 	if r.boxes == nil || r.row == r.boxes.rows {
 		defer fault.Recover(&err)
 		if r.nextBoxes == nil {
-			r.nextBoxes = exec.Converted(r.Batches(), box)
+			r.nextBoxes = Converted(r, box)
 		} else if r.boxes != nil {
 			r.boxes.release()
 		}
@@ -134,12 +134,16 @@ func (r *Result) nextFromSQLite(dest []driver.Value) error {
 	return nil
 }
 
-// Batches is NextBatch for [exec.Converted].
-func (r *Result) Batches() exec.Batches {
-	if r.stream != nil {
-		return r.stream
+// Converted is [exec.Converted] for a result. It takes the place of NextBatch.
+func Converted[T any](r *Result, convert func(*vector.Batch) (T, error)) func() (T, error) {
+	if r.stream == nil {
+		return exec.Converted(ownBatches{r}, convert)
 	}
-	return ownBatches{r}
+	next := exec.Converted(r.stream, convert)
+	return func() (T, error) {
+		converted, err := next()
+		return converted, r.explained(err)
+	}
 }
 
 type ownBatches struct{ result *Result }
