@@ -28,9 +28,7 @@ func (b *binder) postfix(sc *scope, last *ast.CollateExpr) *expr.Expr {
 	for e, ok := operand.(*ast.UnaryExpr); ok && e.Op != ast.OpNot; e, ok = operand.(*ast.UnaryExpr) {
 		signs, operand = append(signs, e.Op), e.X
 	}
-	if len(chain)+len(signs) > maxDepth {
-
-	}
+	within(len(chain)+len(signs), maxDepth, "it chains more than %d casts, subscripts and signs")
 	x := b.expr(sc, operand)
 	for _, p := range slices.Backward(chain) {
 		x = b.apply(x, p)

@@ -182,8 +182,8 @@ func (b *binder) function(sc *scope, name []string, list []ast.Expr) *item {
 	if it.name = name; it.native != nil {
 		it.args = args
 	}
-	if len(args) == 1 && strings.EqualFold(name[0], "json_each") {
-		typeMembers(it, args[0].Type)
+	if len(args) > 0 && strings.EqualFold(name[0], "json_each") {
+		typeMembers(it, kernel.TypeOfJSON(args[0], args[1:]...))
 	}
 	return it
 }

@@ -106,6 +106,14 @@ func bindMember(name string, args []*expr.Expr) (*expr.Expr, error) {
 	return e, nil
 }
 
+// TypeOfJSON returns the type of which e, or its member at a path, is the JSON. It is Any if that is not known.
+func TypeOfJSON(e *expr.Expr, path ...*expr.Expr) types.Type {
+	if len(path) == 0 {
+		return jsonType(e)
+	}
+	return memberType(e, path[0])
+}
+
 // jsonType returns the type of which e is the JSON.
 func jsonType(e *expr.Expr) types.Type {
 	if e.Op == expr.Native && len(e.Args) == 2 && (e.Name == "->" || e.Name == "->>" || e.Name == "json_extract") {

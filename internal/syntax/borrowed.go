@@ -50,6 +50,13 @@ func (r *rewriter) borrowed(i int) (int, error) {
 	return i, nil
 }
 
+// standsForSelect reports whether the subquery that opens at token i stands where SQLite allows a SELECT only without parentheses.
+func (r *rewriter) standsForSelect(i int) bool {
+	compounds := func(j int) bool { return r.is(j, "union", "except", "intersect") }
+	return len(r.words) == 0 || r.kind(i-1) == token.RP || compounds(i-1) || (r.kind(i-1) == token.ALL && compounds(i-2)) ||
+		(r.kind(i-1) == token.LP && compounds(r.closers[i]+1))
+}
+
 // nameList reads the names in the parentheses that open at token i.
 func (r *rewriter) nameList(i int) (names []string, err error) {
 	for j := i + 1; j < r.closers[i]; j += 2 {

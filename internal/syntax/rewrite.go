@@ -78,13 +78,11 @@ func (r *rewriter) statement() error {
 	case end == 0:
 		r.Kind = Empty
 		return nil
-	case r.is(0, "select", "with", "values"):
+	case r.is(0, "select", "with", "values", "("):
 		r.Kind = Query
 	case r.is(0, "from"):
 		r.Kind = Query
 		r.emit(0, 0, "SELECT", "*")
-	case r.kind(0) == token.LP:
-		return errors.New("a SELECT cannot stand in parentheses here: write SELECT * FROM (SELECT …)")
 	case r.is(0, "explain"):
 		r.Kind, i = Explain, 1
 		if r.is(1, "analyze") {
@@ -241,6 +239,9 @@ func (r *rewriter) next(i int) (int, error) {
 // subquery emits a SELECT in parentheses, and takes out the column names after its alias.
 func (r *rewriter) subquery(i int) (int, error) {
 	closer := r.closers[i]
+	if r.standsForSelect(i) {
+		r.emit(i, i, "SELECT", "*", "FROM")
+	}
 	r.emit(i, i, "(")
 	if err := r.rewrite(i+1, closer+1); err != nil {
 		return 0, err

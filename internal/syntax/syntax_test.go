@@ -124,6 +124,7 @@ func FuzzParse(f *testing.F) {
 	for sql := range rewrites {
 		f.Add(sql)
 	}
+	f.Add("(SELECT * EXCLUDE (a), m['k'].x::decimal(9, 2), try_cast(a AS int) FROM t GROUP BY ALL QUALIFY n = 1 ORDER BY ALL) UNION (SELECT $1::date)")
 	f.Fuzz(func(t *testing.T, sql string) {
 		Split(sql)
 		s, err := Parse(sql)
