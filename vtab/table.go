@@ -55,7 +55,7 @@ func connect(conn *sqlite.Conn, database string, args []string) (_ *virtualTable
 		return nil, err
 	}
 	if t.config.CacheBytes != 0 {
-		t.cache = cache.New(max(t.config.CacheBytes, 0))
+		t.cache = cache.Configured(t.config.CacheBytes)
 	}
 	ctx, stop := t.watch()
 	defer stop()

@@ -20,10 +20,8 @@ import (
 	"github.com/icelite/icelite/internal/sqlite"
 )
 
-const defaultCacheBytes = 512 << 20
-
 // sharedCache serves every table whose DSN has no cache option, on every connection.
-var sharedCache = sync.OnceValue(func() *cache.Cache { return cache.New(defaultCacheBytes) })
+var sharedCache = sync.OnceValue(func() *cache.Cache { return cache.Configured(0) })
 
 // Register gives every SQLite connection that the program opens from now on the module iceberg, the
 // collation DECIMAL and the aggregate decimal_sum. Calling it again changes nothing.

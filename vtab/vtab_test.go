@@ -163,6 +163,15 @@ func TestNamesAndWideTables(t *testing.T) {
 	expect(t, over(t, table), `SELECT a, A_2, _pos, _pos_2, "x"" y", c99 FROM v WHERE c70 = 70`, "1 2 3 0 4 99")
 }
 
+func TestARowValueInKeepsAffinity(t *testing.T) {
+	table := tabletest.New(t, 2, "code string", "n long")
+	table.Append(row{"01", 1}, row{"1", 1}, row{"1.0", 1}, row{"2", 1}, row{"x", 1})
+	db := over(t, table, "CREATE TABLE plain AS SELECT * FROM v", "CREATE TABLE wanted (code INTEGER, n TEXT)", "INSERT INTO wanted VALUES (1, '01')")
+	for _, name := range []string{"plain", "v"} {
+		expect(t, db, "SELECT code FROM "+name+" WHERE (code, n) IN (SELECT code, n FROM wanted)", "01", "1", "1.0")
+	}
+}
+
 func TestDecimals(t *testing.T) {
 	table := tabletest.New(t, 2, "d decimal(30,2)")
 	table.Append(row{"9.50"}, row{"10.10"}, row{nil}, row{"-0.20"}, row{"1234567890123456789012.01"})

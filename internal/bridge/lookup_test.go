@@ -42,8 +42,6 @@ func TestLookupsAgreeWithOrdinaryTables(t *testing.T) {
 	if err := c.Exec(t.Context(), "PRAGMA automatic_index = OFF"); err != nil {
 		t.Fatal(err)
 	}
-	// SQLite checks a row value's IN on any virtual table without affinity, so the binder gives both sides one type.
-	const rowIn = "SELECT c0 || '', 1 FROM $b WHERE (c0, c0) IN (SELECT c0, c0 FROM $a)"
 	var queries []string
 	for _, collate := range []string{"", " COLLATE NOCASE", " COLLATE RTRIM", " COLLATE DECIMAL"} {
 		for _, condition := range []string{"b.c0%s = a.c0", "a.c0%s = b.c0", "b.c0%s IS +a.c0", "b.c0%s IN (a.c0, 12, 'a')"} {
@@ -55,14 +53,12 @@ func TestLookupsAgreeWithOrdinaryTables(t *testing.T) {
 		"SELECT a.c0 || '', b.c0 || '' FROM $a a FULL JOIN $b b ON b.c0 = a.c0",
 		"SELECT a.c0 || '', b.c0 || '' FROM $a a CROSS JOIN $b b ON b.c0 = a.c0 OR b.c0 = a.c0 + 11",
 		"SELECT a.c0 || '', (SELECT count(*) FROM $b b WHERE b.c0 = a.c0 AND b.c0 IS a.c0) FROM $a a",
-		rowIn)
+		"SELECT c0 || '', 1 FROM $b WHERE (c0, c0) IN (SELECT c0, c0 FROM $a)",
+		"SELECT a.c0 || '', b.c0 || '' FROM $a a CROSS JOIN $b b ON (b.c0, 1) IN (SELECT c0, 1 FROM $a) AND (b.c0 = a.c0 OR b.c0 = a.c0 + 11)")
 	columns := []types.Type{anyType, anyType}
 	for i, a := range nodes {
 		for j, b := range nodes {
 			for _, sql := range queries {
-				if sql == rowIn && isNumber(a.Out[0].Type) != isNumber(b.Out[0].Type) {
-					continue
-				}
 				answer := func(a, b func(*Statement) string) []string {
 					s := c.Statement(t.Context(), &plan.Env{})
 					defer s.Close()
@@ -101,6 +97,7 @@ func TestJoinsAreNotQuadratic(t *testing.T) {
 		"SELECT count(*) FROM $a a JOIN $b b ON b.c0 = a.c0 OR b.c0 = a.c0 + 1":               2*rows - 1,
 		"SELECT count(*) FROM $a a WHERE NOT EXISTS (SELECT 1 FROM $b b WHERE b.c0 = a.c0+5)": 5,
 		"SELECT sum((SELECT count(*) FROM $b b WHERE b.c0 = a.c0)) FROM $a a":                 rows,
+		"SELECT count(*) FROM $b WHERE (c0, c0) IN (SELECT c0 * 2, c0 * 2 FROM $a)":           rows / 2,
 		"SELECT count(*) FROM $b WHERE c0 IN (SELECT c0 * 4 FROM $a)":                         rows / 4,
 	} {
 		s, inner := start(t, c, &plan.Env{}), &series{rows: rows}

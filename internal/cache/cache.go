@@ -9,6 +9,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -17,6 +18,7 @@ import (
 )
 
 const (
+	defaultBytes = 512 << 20
 	// minMetadataBytes is the room for metadata in a cache that keeps few columns or none.
 	minMetadataBytes = 128 << 20
 	// entryBytes is what an entry costs beside its value: the key, the map's node and the bookkeeping.
@@ -47,6 +49,9 @@ type flight struct {
 	err   error
 	retry bool // the loader was cancelled or panicked, which says nothing about the key
 }
+
+// Configured returns the cache that a handle's option asks for: 0 is the default size, and a negative size keeps no columns.
+func Configured(bytes int64) *Cache { return New(cmp.Or(bytes, defaultBytes)) }
 
 // New returns a cache of about columnBytes in all. With 0 it keeps no decoded columns, but still a modest amount of
 // metadata.

@@ -20,6 +20,7 @@ type source struct {
 	fields  []types.Field
 	mapping types.NameMapping
 	rows    int64
+	rowsIn  []int64 // by file
 }
 
 // Source returns the rows of plain Parquet files. Its columns are the first file's, and the other files must have
@@ -42,7 +43,7 @@ func Source(ctx context.Context, store storage.Store, paths ...string) (plan.Sou
 		if err != nil {
 			return nil, f.blame(ctx, err)
 		}
-		s.rows += file.Rows
+		s.rows, s.rowsIn = s.rows+file.Rows, append(s.rowsIn, file.Rows)
 	}
 	s.mapping = mappingOf(s.fields)
 	return s, nil
@@ -75,7 +76,12 @@ func (s *source) Splits(ctx context.Context, env *plan.Env, request plan.Request
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(append(expr.Columns(request.Filter), request.Fields...)))) {
 			read.Columns = append(read.Columns, Column{Path: types.Path(s.fields, id)})
 		}
-		for _, f := range s.files {
+		progress := func(int64, int64) {}
+		if env != nil && env.Progress != nil {
+			progress = env.Progress
+		}
+		progress(0, s.rows)
+		for i, f := range s.files {
 			splits, err := Splits(ctx, f, read)
 			if err != nil {
 				yield(nil, err)
@@ -86,11 +92,14 @@ func (s *source) Splits(ctx context.Context, env *plan.Env, request plan.Request
 			} else if env != nil {
 				env.Stats.Files.Skipped.Add(1)
 			}
+			left := s.rowsIn[i]
 			for _, split := range splits {
-				if !yield(split, nil) {
+				share := min(split.(plan.Sized).Size(), left)
+				if left -= share; !yield(env.Track(split, share), nil) {
 					return
 				}
 			}
+			progress(left, 0)
 		}
 	}
 }

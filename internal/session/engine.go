@@ -3,7 +3,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,8 +18,6 @@ import (
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/metastore"
 )
-
-const defaultCacheBytes = 512 << 20
 
 // Engine is what the sessions of one handle share. It is safe for concurrent use.
 type Engine struct {
@@ -54,7 +51,7 @@ func NewEngine(config icelite.Config) (*Engine, error) {
 	if given > 1 {
 		return nil, errors.New("give only one of the options ref, as_of and pins")
 	}
-	e := &Engine{config: config, cache: cache.New(max(cmp.Or(config.CacheBytes, defaultCacheBytes), 0))}
+	e := &Engine{config: config, cache: cache.Configured(config.CacheBytes)}
 	if config.Namespace != "" {
 		e.namespace = strings.Split(config.Namespace, ".")
 	}

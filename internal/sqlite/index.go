@@ -1,6 +1,8 @@
 package sqlite
 
 import (
+	"unsafe"
+
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
 )
@@ -21,7 +23,8 @@ const (
 )
 
 // Constraint is a usable term `column op value` of a query. LIMIT and OFFSET are never offered: SQLite
-// offers them even when it still has to filter or sort.
+// offers them even when it still has to filter or sort. Nor is an IN that would come a value at a time: SQLite
+// would check each row against that value without the affinity of the list.
 type Constraint struct {
 	Column    int
 	Op        Op
@@ -64,16 +67,30 @@ func readQuery(tls *libc.TLS, p uintptr) *Query {
 			c.Fop == lib.SQLITE_INDEX_CONSTRAINT_LIMIT || c.Fop == lib.SQLITE_INDEX_CONSTRAINT_OFFSET {
 			continue
 		}
+		wholeList := lib.Xsqlite3_vtab_in(tls, p, int32(i), -1) != 0
+		if !wholeList && isIn(p, c.FiTermOffset) {
+			continue
+		}
 		q.Constraints = append(q.Constraints, Constraint{
 			Column:    int(c.FiColumn),
 			Op:        Op(c.Fop),
 			Collation: libc.GoString(lib.Xsqlite3_vtab_collation(tls, p, int32(i))),
 			Literal:   lib.Xsqlite3_vtab_rhs_value(tls, p, int32(i), out) == lib.SQLITE_OK,
-			WholeList: lib.Xsqlite3_vtab_in(tls, p, int32(i), -1) != 0,
+			WholeList: wholeList,
 			index:     i,
 		})
 	}
 	return q
+}
+
+// isIn reports whether a constraint's term is an IN. The API passes one off as = when it cannot hand over the
+// whole list, as for a row value, so this looks where sqlite3_vtab_collation does.
+func isIn(info uintptr, term int32) bool {
+	clause := at[lib.TWhereClause](at[lib.THiddenIndexInfo](info + unsafe.Sizeof(lib.Tsqlite3_index_info{})).FpWC)
+	for term >= clause.FnTerm {
+		term, clause = term-clause.FnTerm, at[lib.TWhereClause](clause.FpOuter)
+	}
+	return view[lib.TWhereTerm](clause.Fa, int(clause.FnTerm))[term].FeOperator&lib.WO_IN != 0
 }
 
 func writeAccess(tls *libc.TLS, p uintptr, a Access) error {

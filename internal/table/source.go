@@ -210,15 +210,12 @@ func (s *split) Size() int64 {
 
 func (s *split) Read(ctx context.Context, emit func(*vector.Batch) error) error {
 	var stopped error
-	err := s.inner.Read(ctx, func(b *vector.Batch) error {
+	err := s.env.Track(s.inner, s.share).Read(ctx, func(b *vector.Batch) error {
 		stopped = emit(b)
 		return stopped
 	})
 	if stopped != nil {
 		return stopped
-	}
-	if err == nil && s.env.Progress != nil {
-		s.env.Progress(s.share, 0)
 	}
 	return s.pin.blame(err)
 }
