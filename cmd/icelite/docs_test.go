@@ -53,7 +53,7 @@ func TestCommandsInTheDocs(t *testing.T) {
 				shell.Dir = dir
 				got, err := shell.CombinedOutput()
 				want := "^" + strings.ReplaceAll(regexp.QuoteMeta(step[2]), "…", "(?s:.*)") + "$"
-				if !regexp.MustCompile(want).Match(got) || (err != nil && step[2] == "") {
+				if !regexp.MustCompile(want).Match(got) || (err != nil && !strings.Contains(step[2], "icelite: ")) {
 					t.Errorf("$ %s\nprinted (%v):\n%s\nthe page has:\n%s", step[1], err, got, step[2])
 				}
 			}
