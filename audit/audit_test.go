@@ -130,6 +130,9 @@ func TestChecks(t *testing.T) {
 	if _, err := Run(t.Context(), db, "db.t", "absent", NotNull("id")); !errors.Is(err, icelite.ErrRefNotFound) {
 		t.Errorf("an absent branch gave %v", err)
 	}
+	if _, err := Publish(t.Context(), db, "db.t", "main", NotNull("id")); err == nil {
+		t.Error("main was published onto itself")
+	}
 	if _, err := Publish(t.Context(), db, "db.t", "b"); err == nil {
 		t.Error("published with no check")
 	}

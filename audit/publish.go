@@ -41,6 +41,9 @@ func Publish(ctx context.Context, db *sql.DB, table, branch string, checks ...Ch
 	if err := validate(branch, checks); err != nil {
 		return Publication{}, err
 	}
+	if branch == "main" {
+		return Publication{}, errors.New("main is what a branch is published to: name the branch that has the new commits")
+	}
 	quoted, err := icelite.QuoteTable(table)
 	if err != nil {
 		return Publication{}, err

@@ -115,7 +115,7 @@ func (c *conn) script(ctx context.Context, texts []string) (sqldriver.Result, er
 		return nil, errors.New("the script left a transaction open, which was rolled back: end it with COMMIT")
 	}
 	if c.session.SettingUnused() && !heldByCaller() {
-		return nil, fmt.Errorf("statement %d: %w", len(texts), errPooled)
+		return nil, fmt.Errorf("the script ran, but no statement used its SET: %w", errPooled)
 	}
 	return sqldriver.RowsAffected(affected), nil
 }
@@ -171,6 +171,9 @@ type tx struct {
 
 func (t tx) Commit() error   { return t.session.Commit(t.ctx) }
 func (t tx) Rollback() error { return t.session.Rollback() }
+
+// SettingUnused tells the command, through sql.Conn.Raw, that its script ended before a SET had any effect.
+func (c *conn) SettingUnused() bool { return c.session.SettingUnused() }
 
 func (c *conn) Ping(ctx context.Context) error { return c.session.Ping(ctx) }
 

@@ -16,6 +16,9 @@ func tableError(kind error, name Name, format string, args ...any) *icelite.Erro
 }
 
 func noTable(name Name) *icelite.Error {
+	if len(name.Namespace) == 0 {
+		return tableError(icelite.ErrTableNotFound, name, "not found: it may need its namespace before it, and SHOW TABLES lists what there is")
+	}
 	return tableError(icelite.ErrTableNotFound, name, "not found: SHOW TABLES lists what there is")
 }
 

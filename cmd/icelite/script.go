@@ -58,5 +58,10 @@ func (r *runner) script(ctx context.Context, text string) error {
 	if r.abandonTransaction(ctx) {
 		return errors.New("the SQL ended inside a transaction, so nothing since BEGIN was committed: end it with COMMIT")
 	}
-	return nil
+	return r.conn.Raw(func(conn any) error {
+		if conn.(interface{ SettingUnused() bool }).SettingUnused() {
+			return errors.New("no statement used the SET, and it ends with this command: put the writes after it in the same SQL, or add ?ref=BRANCH to the DSN")
+		}
+		return nil
+	})
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"database/sql"
 	"io"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +15,9 @@ import (
 )
 
 var formats = slices.Concat(output.TextFormats, output.BinaryFormats)
+
+// startsLikeSQL tells a statement that was given in the DSN's place from a folder that is yet to be made.
+var startsLikeSQL = regexp.MustCompile(`(?i)^\s*(select|with|insert|update|delete|create|alter|drop|call|show|describe|explain|set|begin)\s`)
 
 func sqlCommand() *cobra.Command {
 	var (
@@ -36,6 +41,9 @@ Rows go to standard output, and all else to standard error.`,
 			}
 			if err := choose("--format", &r.format, formats); err != nil {
 				return err
+			}
+			if _, err := os.Stat(args[0]); err != nil && startsLikeSQL.MatchString(args[0]) {
+				return usagef("the DSN comes before the SQL: %s", cmd.UseLine())
 			}
 			interactive := len(args) == 1 && isTerminal(cmd.InOrStdin())
 			if r.binary() && (interactive || (path == "" && isTerminal(cmd.OutOrStdout()))) {

@@ -160,7 +160,7 @@ func Bind(stmt *syntax.Statement, options Options) (_ *Query, err error) {
 // assign converts a query's columns to the types of those that will store them.
 func (b *binder) assign(q *query, into []types.Field) *query {
 	if len(q.out) != len(into) {
-		fail("%d values were given for %d columns", len(q.out), len(into))
+		fail("the number of values, %d, is not that of the columns, %d", len(q.out), len(into))
 	}
 	return b.project(q, func(i int, e *expr.Expr) *expr.Expr { return must(kernel.Assign(e, into[i])) })
 }

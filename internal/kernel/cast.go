@@ -126,6 +126,8 @@ func convertExactly(e *expr.Expr, to types.Field, subject string) (*expr.Expr, e
 	case isAny(e):
 		// Text holds any of SQLite's numbers exactly.
 		e, err = Cast(e, text)
+	case e.Op == expr.Const && e.Loose && e.Type.IsBytes() && to.Type.Class() == types.Nested && to.Type.Kind != types.Variant:
+		e = textConst(e.Value.Bytes) // what json.Marshal returns
 	case !e.Type.Equal(to.Type) && converter(e.Type, to.Type, true) == nil:
 		err = fmt.Errorf("%s is a %s and cannot hold %s", subject, to.Type, describe(e))
 	}

@@ -31,7 +31,6 @@ type run struct {
 }
 
 func (s *Session) begin(ctx context.Context, args []any) *run {
-	s.wap.unused = false
 	r := &run{Session: s, ctx: ctx, args: args, tuning: from[Tuning](ctx)}
 	if s.tx != nil {
 		r.tables, r.writes = s.tx.tables, s.tx.writes

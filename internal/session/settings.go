@@ -14,11 +14,11 @@ import (
 // wapSettings are where a session's writes go, in place of main. At most one is set.
 type wapSettings struct {
 	branch, id string
-	// unused is set from a SET until the next statement.
+	// unused is set from a SET until a statement reads or writes rows, or calls a procedure.
 	unused bool
 }
 
-// SettingUnused reports whether the last statement was a SET, which has then had no effect yet.
+// SettingUnused reports whether a SET has had nothing to apply to yet, and so was meant for statements still to come.
 func (s *Session) SettingUnused() bool { return s.wap.unused }
 
 func (r *run) set(s *statement.Set) error {

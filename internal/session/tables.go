@@ -122,6 +122,7 @@ func describePin(p icelite.Pin) string {
 
 func (r *run) defaultPin(name metastore.Name) (*table.Pin, error) {
 	e := r.engine
+	r.wap.unused = false
 	if pins := from[Pins](r.ctx); len(pins) > 0 {
 		t, err := r.load(name)
 		if err != nil {

@@ -26,10 +26,11 @@ func (r *run) write(stmt *syntax.Statement) (*Result, error) {
 	}
 	switch s := parsed.(type) {
 	case nil:
-		return nil, fault.Unsupported("this statement", "%.40q starts no statement that icelite knows", strings.TrimSpace(stmt.Text()))
+		return nil, fault.Unsupported("this statement", "%.40q is not a query, INSERT, UPDATE, DELETE, CALL or SET, nor a CREATE, ALTER or DROP of a table or namespace", strings.TrimSpace(stmt.Text()))
 	case *statement.Set:
 		return &Result{}, r.set(s)
 	case *statement.Call:
+		r.wap.unused = false
 		return r.call(s)
 	}
 	result := &Result{}
@@ -139,6 +140,7 @@ func (r *run) target(parts []string) (*write.Table, write.Target, error) {
 }
 
 func (r *run) defaultTarget() write.Target {
+	r.wap.unused = false
 	if r.wap.branch != "" {
 		return write.Target{Branch: r.wap.branch, CreateBranch: true}
 	}

@@ -55,6 +55,9 @@ func (r *run) reachesMain(effect string) error {
 	if r.wap.branch != "" && r.wap.branch != metadata.Main {
 		return fmt.Errorf("%s, and writes are meant for %s: RESET wap.branch first", effect, r.wap.branch)
 	}
+	if r.wap.id != "" {
+		return fmt.Errorf("%s, and writes are meant to be staged as %s: RESET wap.id first", effect, r.wap.id)
+	}
 	return nil
 }
 
@@ -100,7 +103,8 @@ func (r *run) createTable(s *statement.CreateTable) (rows int64, err error) {
 		return 0, unless(s.IfNotExists, err, icelite.ErrAlreadyExists)
 	}
 	view, err := t.View(r.ctx)
-	if to := r.defaultTarget(); err == nil && s.Query != "" {
+	if err == nil && s.Query != "" {
+		to := r.defaultTarget()
 		to.CreateBranch = true
 		rows, err = r.insertInto(t, to, &statement.Insert{Query: s.Query})
 	}
@@ -147,6 +151,7 @@ func (r *run) schemaOf(sql string) ([]types.Field, error) {
 		return nil, err
 	}
 	defer result.Close()
+	inexact := map[int]int64{} // by column, an integer that a double would round
 	for result.statement != nil {
 		if _, err := result.step(); err != nil {
 			return nil, err
@@ -156,6 +161,12 @@ func (r *run) schemaOf(sql string) ([]types.Field, error) {
 			t, v, err := result.statement.Value(dynamic[i])
 			if err == nil && v.Valid {
 				f.Type, err = holdingBoth(f, t)
+				if t.IsInteger() && (v.Int > 1<<53 || v.Int < -1<<53) {
+					inexact[i] = v.Int
+				}
+			}
+			if n, ok := inexact[i]; ok && err == nil && f.Type.Kind == types.Double {
+				err = fmt.Errorf("column %q has both floats and %d, which a double may round: choose its type with CAST", f.Name, n)
 			}
 			if err != nil {
 				return nil, err

@@ -85,6 +85,11 @@ func (p *parser) query() string {
 		p.fail("SELECT or VALUES")
 	}
 	p.skip(false, "RETURNING")
+	for i := start; i < p.i-1; i++ {
+		if p.tokens[i].Kind == token.ON && strings.EqualFold(p.source(i+1, i+2), "CONFLICT") && (p.tokens[i+2].Kind == token.LP || p.tokens[i+2].Kind == token.DO) {
+			p.refuse("ON CONFLICT", "an Iceberg table has no unique keys; use DELETE and then INSERT, in one transaction")
+		}
+	}
 	if p.tokens[start].Kind == token.LP && p.closes(start) == p.i-1 && p.i-start > 2 {
 		return p.source(start+1, p.i-1)
 	}

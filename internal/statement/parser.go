@@ -95,7 +95,7 @@ func (p *parser) fail(wanted string) {
 			found = "a NUL byte"
 		}
 	}
-	line := 1 + strings.Count(p.sql[:t.Pos], "\n")
+	line := 1 + strings.Count(p.sql[:min(t.Pos, len(strings.TrimRight(p.sql, " \t\r\n")))], "\n")
 	panic(stop{fmt.Errorf("syntax error on line %d: expected %s, found %s", line, wanted, found)})
 }
 

@@ -28,6 +28,7 @@ type line struct {
 	has     map[int64]bool  // with the id of the first that has been expired
 	replays map[int64]int64 // by the id of their source
 	wapIDs  map[string]int64
+	oldest  *metadata.Snapshot
 	whole   bool // it goes back to a first snapshot
 }
 
@@ -37,7 +38,7 @@ func lineOf(m *metadata.Table, head *int64) line {
 		return l
 	}
 	for s := range m.Ancestors(*head) {
-		if l.has[s.ID], l.whole = true, isFirst(s); s.ParentID != nil {
+		if l.has[s.ID], l.oldest, l.whole = true, s, isFirst(s); s.ParentID != nil {
 			l.has[*s.ParentID] = true
 		}
 		if source, err := strconv.ParseInt(s.Summary[sourceSnapshotID], 10, 64); err == nil {
@@ -165,6 +166,9 @@ func (t *Table) CherryPick(ctx context.Context, source int64) (*Candidate, error
 		}
 		if err := d.replayOn(ctx, id, m.CurrentSnapshotID, s, main); err != nil {
 			return err
+		}
+		if last := main.oldest; !main.whole && last.TimestampMs >= s.TimestampMs && (last.ParentID == nil || !lineOf(m, &source).has[*last.ParentID]) {
+			return d.conflict("main's history since snapshot %d has been expired, so whether main has its rows already cannot be told", source)
 		}
 		c.SnapshotID = id
 		return d.move(metadata.Main, id)

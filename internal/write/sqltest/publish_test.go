@@ -55,6 +55,8 @@ func TestBranchWritesNeverTouchMain(t *testing.T) {
 	u.reopen("?ref=typo").fails(icelite.ErrRefNotFound, "INSERT INTO db.t VALUES (9, 9)")
 	u.fails("sql.Conn", "SET wap.branch = b")
 	u.fails("sql.Conn", "SELECT 1; SET wap.branch = b")
+	u.fails("sql.Conn", "SET wap.branch = later; ALTER TABLE db.t CREATE BRANCH later")
+	u.fails("RESET wap.id", "SET wap.id = job; ALTER TABLE db.t DROP COLUMN id")
 	c := u.conn()
 	c.fails("cannot be empty", "SET wap.branch = ?", "")
 	c.fails("no setting", "SET wap.brnch = b")
@@ -138,6 +140,7 @@ func TestPublishingABranchAfterMainHasMoved(t *testing.T) {
 	// With the history gone, nothing shows what main has already.
 	u.exec("INSERT INTO db.t VALUES (9, 3); CALL rewrite_data_files('db.t'); CALL expire_snapshots('db.t', '2999-01-01')")
 	u.fails(icelite.ErrConflict, "CALL cherrypick_snapshot('db.t', 'main', 'b')")
+	u.fails(icelite.ErrConflict, "CALL cherrypick_snapshot('db.t', ?)", u.head("b"))
 	u.ids("1 2 4 5 6 7 8 9", "db.t")
 }
 

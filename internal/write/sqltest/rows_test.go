@@ -51,6 +51,13 @@ func TestEveryTypeComesBack(t *testing.T) {
 	}
 }
 
+func TestMarshalledJSONFillsANestedColumn(t *testing.T) {
+	u := start(t, "CREATE TABLE db.t (l array<string>)")
+	u.exec("INSERT INTO db.t VALUES (?)", []byte(`["a"]`))
+	u.fails(`column "l"`, "INSERT INTO db.t VALUES (?)", []byte("a"))
+	u.expect(`["a"]`, "SELECT * FROM db.t")
+}
+
 func TestInsertForms(t *testing.T) {
 	u := start(t, "CREATE TABLE db.t (id bigint NOT NULL DEFAULT 7, at timestamptz, x double, s string DEFAULT 'none')")
 	u.exec("INSERT INTO db.t VALUES (?, ?, ?, ?)", 1, time.Unix(60, 0), math.Inf(1), "it's")
@@ -88,7 +95,8 @@ func TestBadValuesNameTheColumnAndCommitNothing(t *testing.T) {
 	u.fails("misuse of max", "UPDATE db.t SET id = max(id)")
 	u.fails("misuse of", "UPDATE db.t SET note = group_concat(note)")
 	u.fails("misuse of", "UPDATE db.t SET id = row_number() OVER ()")
-	u.fails("1 values were given for 5 columns", "INSERT INTO db.t VALUES (1)")
+	u.fails("no unique keys", "INSERT INTO db.t VALUES (1) ON CONFLICT DO NOTHING")
+	u.fails("values, 1, is not that of the columns, 5", "INSERT INTO db.t VALUES (1)")
 	u.fails(`"id"`, "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000) INSERT INTO db.t (id) SELECT nullif(i, 50000) FROM n")
 	u.expect("0", "SELECT count(*) FROM db.t$snapshots")
 	if files := u.files(".parquet"); files != nil {
@@ -207,6 +215,7 @@ func TestLoadingFromFilesAndSQLite(t *testing.T) {
 	c.exec("CREATE TABLE db.names AS SELECT table_name, rowid AS n FROM legacy.iceberg_tables")
 	u.expect("1|a 2|a 3|t", "SELECT * FROM db.t")
 	u.expect("t|1|integer", "SELECT table_name, n, typeof(n) FROM db.names")
+	c.fails("9007199254740993, which a double may round", "CREATE TABLE db.mixed AS SELECT value FROM json_each('[9007199254740993, 0.5]')")
 }
 
 func TestAppendArrow(t *testing.T) {
