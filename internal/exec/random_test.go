@@ -236,8 +236,16 @@ func agreeWithModel(t *testing.T, n plan.Node, workers int) {
 	}
 }
 
+// seeds spares the race detector, which runs the short tests, most of them.
+func seeds(n uint64) uint64 {
+	if testing.Short() {
+		return n / 5
+	}
+	return n
+}
+
 func TestRandomPlansAgreeWithModel(t *testing.T) {
-	for seed := range uint64(1000) {
+	for seed := range seeds(1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), rows: 40}
 			g.values, g.step = oneOf(g, 4, 12, 40), oneOf[int64](g, 1, 1, 1e9+7)
@@ -249,7 +257,7 @@ func TestRandomPlansAgreeWithModel(t *testing.T) {
 
 // Large inputs make tables grow, change between arrays and hashing, and sort by radix.
 func TestLargeGroupingsAndSortsAgreeWithModel(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range seeds(24) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := &generator{Rand: rand.New(rand.NewPCG(seed, 2)), rows: 12000}
 			g.values, g.step = oneOf(g, 30, 3000, 100000), oneOf[int64](g, 1, 1, 50, 1e9+7)
@@ -264,7 +272,7 @@ func TestLargeGroupingsAndSortsAgreeWithModel(t *testing.T) {
 
 // Few values make more pairs than a batch holds.
 func TestLargeJoinsAgreeWithModel(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range seeds(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := &generator{Rand: rand.New(rand.NewPCG(seed, 3)), rows: 300, values: 4, step: 1}
 			agreeWithModel(t, g.aggregate(g.join(g.scan(), g.scan()), 2), 1+g.IntN(3))
