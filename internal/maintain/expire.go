@@ -37,6 +37,12 @@ type verdict struct {
 func timeText(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.RFC3339) }
 
 func (e *Expiry) judge(m *metadata.Table, now int64) (*verdict, error) {
+	// Other engines store any text, and to take "30d" for the default would delete what was meant to stay.
+	for _, key := range []string{"history.expire.max-snapshot-age-ms", "history.expire.min-snapshots-to-keep", "history.expire.max-ref-age-ms"} {
+		if value, set := m.Properties[key]; set && write.Number(m, key, -1) < 0 {
+			return nil, fmt.Errorf("nothing was expired: the table's property %s is %q, and must be a whole number", key, value)
+		}
+	}
 	v := &verdict{gone: map[int64]bool{}}
 	cutoff := now - write.Number(m, "history.expire.max-snapshot-age-ms", 5*24*3600*1000)
 	if !e.OlderThan.IsZero() {

@@ -99,6 +99,12 @@ func TestExpiryRules(t *testing.T) {
 	u.fails(icelite.ErrDenied, "CALL remove_orphan_files('db.t')")
 }
 
+func TestExpiryDoesNotGuessARetention(t *testing.T) {
+	u := start(t, oneRow+"DELETE FROM db.t; ALTER TABLE db.t SET TBLPROPERTIES ('history.expire.min-snapshots-to-keep'='10')")
+	u = u.rewriteMetadata(`-to-keep":"10"`, `-to-keep":"ten"`)
+	u.changesNoFile(func() { u.fails(`min-snapshots-to-keep is "ten"`, expireAll) })
+}
+
 func TestExpiryDeletesNothingOutsideTheTable(t *testing.T) {
 	u := start(t, "CREATE TABLE db.t (id int)")
 	u.exec("ALTER TABLE db.t SET TBLPROPERTIES ('write.data.path'='" + filepath.Join(u.dir, "db", "t2") + `');
