@@ -33,6 +33,8 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 		switch {
 		case e.Filter != nil || e.OrderBy != nil || e.Distinct || e.Star:
 			fail("%s is no aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER", name)
+		case (name == "least" || name == "greatest") && slices.ContainsFunc(args, isCollate):
+			fail("%s takes no COLLATE: use min or max", name)
 		case name == "now" && len(args) == 0:
 			return b.now(name)
 		case name == expr.Like && len(args) > 1:

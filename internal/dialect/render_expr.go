@@ -51,6 +51,8 @@ func sqliteAgrees(e *expr.Expr) bool {
 	switch e.Name {
 	case expr.And, expr.Or, expr.Not, expr.IsNull, expr.Case, "coalesce":
 		return true
+	case "min", "max":
+		return e.Type.Kind == types.String
 	case expr.Lt, expr.Le, expr.Gt, expr.Ge:
 		if slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return kernel.SortKey(arg) != arg }) {
 			return false

@@ -128,6 +128,8 @@ func memberType(of, step *expr.Expr) types.Type {
 	switch {
 	case step.Type.IsInteger():
 		path = "[0]"
+	case !isConst(step) && (t.Kind == types.List || t.Kind == types.Map) && t.Fields[len(t.Fields)-1].Type.Class() != types.Nested:
+		return t.Fields[len(t.Fields)-1].Type // every member has it
 	case !isConst(step) || !isText(step):
 		return anyType
 	case strings.HasPrefix(path, "$"):
