@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/icelite/icelite"
@@ -17,6 +18,7 @@ import (
 	"github.com/icelite/icelite/internal/metadata"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/write"
+	"github.com/icelite/icelite/metastore"
 )
 
 // Expiry overrides the table's retention properties. A ref's own settings override both.
@@ -147,6 +149,9 @@ func (j *Job) Expire(ctx context.Context, e Expiry) ([]Item, error) {
 	if err == nil {
 		err = t.Expire(ctx, choose)
 	}
+	if err == nil && len(v.gone) > 0 {
+		err = j.checkNoTwin(ctx, entry.Name, before.Metadata)
+	}
 	if err == nil {
 		err = tx.Commit(ctx)
 	}
@@ -172,6 +177,20 @@ func (j *Job) Expire(ctx context.Context, e Expiry) ([]Item, error) {
 		return nil, fmt.Errorf("%d snapshots were expired, but some of their files remain, for remove_orphan_files: %w", len(v.gone), err)
 	}
 	return append(v.items, files...), nil
+}
+
+// checkNoTwin fails if the table is also registered under another name, whose snapshots have the same files.
+func (j *Job) checkNoTwin(ctx context.Context, self metastore.Name, m *metadata.Table) error {
+	err := j.eachOther(ctx, self, nil, func(name metastore.Name, other *metadata.Table) error {
+		if strings.EqualFold(other.UUID, m.UUID) && (m.UUID != "" || key(other.Location) == key(m.Location)) {
+			return fmt.Errorf("%s is the same table under another name, and may need the same files: DROP TABLE one of the two", name)
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("no snapshot of %s was expired: %w", self, err)
+	}
+	return nil
 }
 
 // unreachable returns the files of before's gone snapshots that none of after's others refers to.

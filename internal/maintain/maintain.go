@@ -184,3 +184,44 @@ func (j *Job) remove(ctx context.Context, view *table.Table, items []Item) error
 	items = slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !item.Removed })
 	return j.each(len(items), func(i int) error { return view.Origin.Store.Delete(ctx, items[i].Name) })
 }
+
+// eachOther checks every table of the catalog under a namespace, but for self.
+func (j *Job) eachOther(ctx context.Context, self metastore.Name, namespace []string, check func(metastore.Name, *metadata.Table) error) error {
+	// What this caller may not see or open cannot be checked.
+	passOver := func(err error) error {
+		for _, kind := range []error{icelite.ErrDenied, icelite.ErrTableNotFound, icelite.ErrNamespaceNotFound, icelite.ErrUnsupported} {
+			if errors.Is(err, kind) {
+				return nil
+			}
+		}
+		return err
+	}
+	names, err := j.Catalog.Tables(ctx, namespace)
+	if err != nil && namespace != nil && passOver(err) != nil {
+		return err
+	}
+	err = j.each(len(names), func(i int) error {
+		if names[i].String() == self.String() {
+			return nil
+		}
+		entry, err := j.Catalog.Load(ctx, names[i])
+		if err != nil {
+			return passOver(err)
+		}
+		other, err := j.Open(ctx, entry)
+		if err != nil {
+			return passOver(err)
+		}
+		return check(names[i], other.Metadata)
+	})
+	if err != nil {
+		return err
+	}
+	children, err := j.Catalog.Namespaces(ctx, namespace)
+	for i := 0; i < len(children) && err == nil; i++ {
+		if len(children[i]) > len(namespace) {
+			err = j.eachOther(ctx, self, children[i], check)
+		}
+	}
+	return passOver(err)
+}

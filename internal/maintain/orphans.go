@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/location"
 	"github.com/icelite/icelite/internal/metadata"
@@ -77,7 +76,13 @@ func (j *Job) RemoveOrphans(ctx context.Context, c Cleanup) ([]Item, error) {
 	}
 	items, err := j.orphans(ctx, view, listed, &c)
 	if err == nil && slices.ContainsFunc(items, func(item Item) bool { return item.Removed }) {
-		err = j.checkNeighbours(ctx, entry.Name, root, nil)
+		// No listing can show a table that was registered from this one's metadata, or that only keeps its data here.
+		err = j.eachOther(ctx, entry.Name, nil, func(name metastore.Name, other *metadata.Table) error {
+			if slices.ContainsFunc(foldersOf(other), func(folder string) bool { return inside(folder, root) }) {
+				return shared(root, name.String())
+			}
+			return nil
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing was deleted: %w", err)
@@ -188,46 +193,4 @@ func checkOwner(ctx context.Context, view *table.Table, file string) error {
 		return shared(m.Location, file)
 	}
 	return nil
-}
-
-// checkNeighbours fails if the catalog has another table with files under root,
-// such as one registered from this table's metadata. No listing can show that.
-func (j *Job) checkNeighbours(ctx context.Context, self metastore.Name, root string, namespace []string) error {
-	// What this caller may not see or open cannot be checked.
-	passOver := func(err error) error {
-		for _, kind := range []error{icelite.ErrDenied, icelite.ErrTableNotFound, icelite.ErrNamespaceNotFound, icelite.ErrUnsupported} {
-			if errors.Is(err, kind) {
-				return nil
-			}
-		}
-		return err
-	}
-	names, err := j.Catalog.Tables(ctx, namespace)
-	if err != nil && namespace != nil && passOver(err) != nil {
-		return err
-	}
-	err = j.each(len(names), func(i int) error {
-		if names[i].String() == self.String() {
-			return nil
-		}
-		entry, err := j.Catalog.Load(ctx, names[i])
-		if err != nil {
-			return passOver(err)
-		}
-		other, err := j.Open(ctx, entry)
-		if err == nil && slices.ContainsFunc(foldersOf(other.Metadata), func(folder string) bool { return inside(folder, root) }) {
-			return shared(root, names[i].String())
-		}
-		return passOver(err)
-	})
-	if err != nil {
-		return err
-	}
-	children, err := j.Catalog.Namespaces(ctx, namespace)
-	for i := 0; i < len(children) && err == nil; i++ {
-		if len(children[i]) > len(namespace) {
-			err = j.checkNeighbours(ctx, self, root, children[i])
-		}
-	}
-	return passOver(err)
 }

@@ -114,6 +114,19 @@ func TestExpiryDeletesNothingOutsideTheTable(t *testing.T) {
 	}
 }
 
+func TestExpiryRefusesATableWithTwoNames(t *testing.T) {
+	u := start(t, oneRow)
+	files := u.files(".metadata.json")
+	u.exec("CALL register_table('other.twin', ?)", files[len(files)-1])
+	u.exec("DELETE FROM db.t")
+	u.changesNoFile(func() { u.fails("other.twin is the same table", expireAll) })
+	u.reopen("").ids("1", "other.twin")
+	u.exec("DROP TABLE other.twin; " + expireAll)
+	if files := u.files(".parquet"); files != nil {
+		t.Errorf("%q remain", files)
+	}
+}
+
 func TestAReaderIsToldOfExpiry(t *testing.T) {
 	u := start(t, oneRow)
 	reader := u.reopen("").begin("SELECT count(*) FROM db.t$snapshots")
