@@ -68,18 +68,18 @@ func (t *Table) Prepare(ctx context.Context, branchHead int64) (*Candidate, erro
 // Merge puts every commit of a branch on main, or none.
 func (t *Table) Merge(ctx context.Context, branchHead int64) (*Candidate, error) {
 	c, ids := new(Candidate), map[int64]int64{}
-	return c, t.step(ctx, func(ctx context.Context, d *draft, m *metadata.Table) (err error) {
+	return c, t.step(ctx, pointing(metadata.Main, branchHead, func(ctx context.Context, d *draft, m *metadata.Table) (err error) {
 		if *c, err = d.candidate(ctx, m, branchHead, ids); err != nil || c.Published {
 			return err
 		}
 		return d.move(metadata.Main, c.SnapshotID)
-	})
+	}))
 }
 
 // Publish moves main forward to exactly the snapshot id, if main is still where the caller saw it.
 func (t *Table) Publish(ctx context.Context, id int64, main *int64) (*Candidate, error) {
 	c := &Candidate{SnapshotID: id}
-	return c, t.step(ctx, func(_ context.Context, d *draft, m *metadata.Table) error {
+	return c, t.step(ctx, pointing(metadata.Main, id, func(_ context.Context, d *draft, m *metadata.Table) error {
 		switch c.Published = lineOf(m, m.CurrentSnapshotID).has[id]; {
 		case c.Published:
 			return nil
@@ -91,7 +91,7 @@ func (t *Table) Publish(ctx context.Context, id int64, main *int64) (*Candidate,
 			return fmt.Errorf("snapshot %d does not descend from main, so publishing it would lose commits", id)
 		}
 		return d.move(metadata.Main, id)
-	})
+	}))
 }
 
 // candidate replays the branch's commits on main where it must. ids keeps the id of each replay across attempts.

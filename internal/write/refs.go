@@ -98,7 +98,7 @@ func (t *Table) Resolve(ctx context.Context, ref string) (int64, error) {
 }
 
 // guarded runs a step that must fail, when it runs again, if the ref has moved in between.
-func (t *Table) guarded(ctx context.Context, ref string, run func(context.Context, *draft, *metadata.Table) error) error {
+func (t *Table) guarded(ctx context.Context, ref string, run action) error {
 	var seen *int64
 	first := true
 	return t.step(ctx, func(ctx context.Context, d *draft, m *metadata.Table) error {
@@ -109,6 +109,24 @@ func (t *Table) guarded(ctx context.Context, ref string, run func(context.Contex
 		}
 		return run(ctx, d, m)
 	})
+}
+
+// pointing wraps a step that points a ref at the snapshot id. If that is the transaction's own, a later attempt
+// makes it again on whatever its branch has gained, and those commits must not reach the ref unseen.
+func pointing(ref string, id int64, run action) action {
+	var seen map[int64]bool
+	return func(ctx context.Context, d *draft, m *metadata.Table) error {
+		now, there := lineOf(m, &id).has, lineOf(m, head(m, ref)).has
+		if seen == nil {
+			seen = now
+		}
+		for commit := range now {
+			if !seen[commit] && !there[commit] {
+				return d.conflict("another writer added snapshot %d to the branch that was to go on %s", commit, ref)
+			}
+		}
+		return run(ctx, d, m)
+	}
 }
 
 // Ref describes a branch or tag to create or replace.
@@ -136,7 +154,7 @@ func (t *Table) SetRef(ctx context.Context, r Ref) error {
 		return fmt.Errorf("%s is always a branch, and never expires", r.Name)
 	}
 	emptyID := newSnapshotID()
-	run := func(ctx context.Context, d *draft, m *metadata.Table) error {
+	var run action = func(ctx context.Context, d *draft, m *metadata.Table) error {
 		old, exists := m.Refs[r.Name]
 		switch {
 		case exists && r.IfNotExists:
@@ -182,6 +200,9 @@ func (t *Table) SetRef(ctx context.Context, r Ref) error {
 		}
 		return d.editRef(r.Name, members)
 	}
+	if r.SnapshotID != nil {
+		run = pointing(r.Name, *r.SnapshotID, run)
+	}
 	if r.Replace {
 		return t.guarded(ctx, r.Name, run)
 	}
@@ -196,8 +217,11 @@ func tableRetention(m *metadata.Table, ref string) int64 {
 	return 0
 }
 
+// An action is a step that is given the draft's metadata.
+type action func(context.Context, *draft, *metadata.Table) error
+
 // step is do for a step that starts from the draft's metadata.
-func (t *Table) step(ctx context.Context, run func(context.Context, *draft, *metadata.Table) error) error {
+func (t *Table) step(ctx context.Context, run action) error {
 	return t.do(ctx, func(ctx context.Context, d *draft) error {
 		m, err := d.metadata(ctx)
 		if err != nil {
@@ -239,7 +263,7 @@ type Move struct {
 // SetCurrent points main at a snapshot. For a rollback that must be one of main's ancestors.
 func (t *Table) SetCurrent(ctx context.Context, id int64, rollback bool) (*Move, error) {
 	move := &Move{To: id}
-	return move, t.guarded(ctx, metadata.Main, func(_ context.Context, d *draft, m *metadata.Table) error {
+	return move, t.guarded(ctx, metadata.Main, pointing(metadata.Main, id, func(_ context.Context, d *draft, m *metadata.Table) error {
 		switch move.From = m.CurrentSnapshotID; {
 		case m.Snapshot(id) == nil:
 			return d.noSnapshot(id)
@@ -249,7 +273,7 @@ func (t *Table) SetCurrent(ctx context.Context, id int64, rollback bool) (*Move,
 			return fmt.Errorf("cannot roll %s back to snapshot %d: it is not an ancestor of main; set_current_snapshot takes any snapshot", d.base.Name, id)
 		}
 		return d.move(metadata.Main, id)
-	})
+	}))
 }
 
 // RollbackTo points main at the newest of its ancestors that was on main before the time.
@@ -281,7 +305,7 @@ func (t *Table) RollbackTo(ctx context.Context, at time.Time) (*Move, error) {
 // FastForward moves a branch, or creates it, to a snapshot that descends from its head.
 func (t *Table) FastForward(ctx context.Context, branch string, to int64) (*Move, error) {
 	move := &Move{To: to}
-	return move, t.step(ctx, func(_ context.Context, d *draft, m *metadata.Table) error {
+	return move, t.step(ctx, pointing(branch, to, func(_ context.Context, d *draft, m *metadata.Table) error {
 		switch move.From = head(m, branch); {
 		case m.Snapshot(to) == nil:
 			return d.noSnapshot(to)
@@ -293,5 +317,5 @@ func (t *Table) FastForward(ctx context.Context, branch string, to int64) (*Move
 			return d.conflict("cannot fast-forward %s: its head, %d, is not an ancestor of %d; cherrypick_snapshot(table, 'main', branch) replays a branch on main", branch, *move.From, to)
 		}
 		return d.move(branch, to)
-	})
+	}))
 }

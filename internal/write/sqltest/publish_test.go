@@ -144,6 +144,26 @@ func TestPublishingABranchAfterMainHasMoved(t *testing.T) {
 	u.ids("1 2 4 5 6 7 8 9", "db.t")
 }
 
+func TestATransactionPublishesOnlyWhatItSaw(t *testing.T) {
+	for _, publish := range []string{
+		"CALL fast_forward('db.t', 'main', 'b')", "CALL cherrypick_snapshot('db.t', 'main', 'b')",
+		"CALL set_current_snapshot('db.t', ref => 'b')", "ALTER TABLE db.t REPLACE BRANCH main AS OF VERSION 'b'",
+	} {
+		u := start(t, oneRow+"ALTER TABLE db.t CREATE BRANCH b")
+		tx := u.begin("INSERT INTO db.t.branch_b VALUES (2, 1); " + publish)
+		u.exec("INSERT INTO db.t.branch_b VALUES (666, 1)")
+		u.is(icelite.ErrConflict, tx.commit(), publish)
+		u.ids("1", "db.t")
+	}
+
+	// A commit that main has already is no surprise to its readers.
+	u := start(t, oneRow)
+	tx := u.begin("SET wap.branch = b; INSERT INTO db.t VALUES (2, 1); CALL fast_forward('db.t', 'main', 'b')")
+	u.exec("INSERT INTO db.t VALUES (3, 1)")
+	u.must(tx.commit())
+	u.ids("1 2 3", "db.t")
+}
+
 func TestPublishingIsAllOrNothing(t *testing.T) {
 	for _, second := range []string{"DELETE FROM db.t WHERE id = 1", "INSERT OVERWRITE db.t VALUES (3, 1)"} {
 		u := start(t, oneRow+"SET wap.branch = b; INSERT INTO db.t VALUES (2, 2); "+second+"; RESET; INSERT INTO db.t VALUES (4, 1)")
