@@ -208,7 +208,7 @@ func TestDamagedFilesAreErrors(t *testing.T) {
 		must(0, damage(file))
 		for _, query := range []string{"SELECT id FROM t", "SELECT hex(id) FROM t", "SELECT sum(id) FROM t"} {
 			var failure *icelite.Error
-			err := refused(t, open(t, table.Dir), query, filepath.Base(file))
+			err := refusal(t, open(t, table.Dir), query, filepath.Base(file))
 			if !errors.Is(err, icelite.ErrCorrupt) || !errors.As(err, &failure) || failure.File != file {
 				t.Errorf("%s file, %s: %v", name, query, err)
 			}

@@ -79,8 +79,13 @@ func expect(t *testing.T, db querier, query, want string, args ...any) {
 	}
 }
 
-// refused checks that a query fails with a message that holds want, and returns the error.
-func refused(t *testing.T, db querier, query, want string, args ...any) error {
+func refused(t *testing.T, db querier, query, want string, args ...any) {
+	t.Helper()
+	_ = refusal(t, db, query, want, args...)
+}
+
+// refusal checks that a query fails with a message that holds want, and returns the error.
+func refusal(t *testing.T, db querier, query, want string, args ...any) error {
 	t.Helper()
 	got, err := render(db.QueryContext(t.Context(), query, args...))
 	if err == nil || !strings.Contains(err.Error(), want) {

@@ -65,7 +65,7 @@ func TestDefaultVersion(t *testing.T) {
 	expect(t, open(t, warehouse+"?namespace=shop&ref=audit"), sums, "20675.69|77")
 	expect(t, open(t, warehouse+"?namespace=shop&as_of=2027-01-02T15:57:05+01:00"), sums, "9336.33|77")
 	expect(t, open(t, warehouse+"/shop/orders?ref=november"), sums, "9336.33|77")
-	err := refused(t, open(t, warehouse+"?ref=audit"), "SELECT * FROM shop.customers", "shop.customers")
+	err := refusal(t, open(t, warehouse+"?ref=audit"), "SELECT * FROM shop.customers", "shop.customers")
 	if !errors.Is(err, icelite.ErrRefNotFound) {
 		t.Errorf("a table that lacks the ref: %v", err)
 	}
@@ -87,7 +87,7 @@ func TestErrorsNameWhatIsMissing(t *testing.T) {
 	} {
 		// The second query goes through SQLite, which must not lose the error's identity.
 		for _, query := range []string{"SELECT * FROM ", "SELECT hex(id) FROM "} {
-			err := refused(t, db, query+from, want.Table)
+			err := refusal(t, db, query+from, want.Table)
 			var got *icelite.Error
 			if !errors.Is(err, want.Kind) || !errors.As(err, &got) || got.Table != want.Table || got.SnapshotID != want.SnapshotID || got.Ref != want.Ref {
 				t.Errorf("%s: got %#v", from, got)
@@ -180,7 +180,7 @@ func TestPinsGiveTheSameAnswersLater(t *testing.T) {
 
 	table.Meta.Snapshots = table.Meta.Snapshots[1:]
 	table.Save()
-	if err := refused(t, open(t, pinned), "SELECT * FROM db.t", fmt.Sprint(first)); !errors.Is(err, icelite.ErrSnapshotNotFound) {
+	if err := refusal(t, open(t, pinned), "SELECT * FROM db.t", fmt.Sprint(first)); !errors.Is(err, icelite.ErrSnapshotNotFound) {
 		t.Errorf("an expired pin: %v", err)
 	}
 	table.Meta.UUID = "00000000-0000-4000-8000-000000000000"
