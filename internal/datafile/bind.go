@@ -134,6 +134,7 @@ func (b *binding) index() (err error) {
 // then take one pass.
 func merged(terms []*term) []*term {
 	var out []*term
+	var tests map[int][]*expr.Expr // of the members of out that stand for several terms
 	barrier := 0
 	for _, t := range terms {
 		i := slices.IndexFunc(out[barrier:], func(earlier *term) bool { return slices.Equal(earlier.ids, t.ids) })
@@ -144,10 +145,16 @@ func merged(terms []*term) []*term {
 		case i < 0:
 			out = append(out, t)
 		default:
-			both := *out[barrier+i]
-			both.test = expr.AllOf(both.test, t.test)
-			out[barrier+i] = &both
+			if tests == nil {
+				tests = map[int][]*expr.Expr{}
+			}
+			tests[barrier+i] = append(tests[barrier+i], t.test)
 		}
+	}
+	for i, more := range tests {
+		all := *out[i]
+		all.test = expr.AllOf(all.test, expr.AllOf(more...))
+		out[i] = &all
 	}
 	return out
 }

@@ -43,6 +43,7 @@ func TestStatementLimits(t *testing.T) {
 		want         string
 	}{
 		{"bytes", func(n int) string { return "SELECT '" + strings.Repeat("x", n) + "'" }, 1 << 20, 64 << 20, "limit is 67108864"},
+		{"tokens", func(n int) string { return "SELECT 1 IN (" + strings.Repeat("1,", n) + "1)" }, 50_000, 2_000_000, "limit is 4000000"},
 		{"parentheses", func(n int) string { return "SELECT " + nest(n, "(", "id", ")") + " FROM db.t" }, 900, 20_000, "1000"},
 		{"subqueries", func(n int) string { return nest(n, "SELECT * FROM (", "SELECT id FROM db.t", ")") }, 200, 12_000, "1000"},
 		{"signs", func(n int) string { return "SELECT " + strings.Repeat("- ", n) + "id FROM db.t" }, 400, 20_000, "1000"},
@@ -89,6 +90,8 @@ func TestLongListsOfEachType(t *testing.T) {
 		"i IN (" + tens + ")": "103", "d IN (" + tens + ")": "103", "i NOT IN (" + tens + ")": "911",
 		"f IN (CAST('NaN' AS double), " + tens + ")":              "105",
 		"s IN ('s-2', 's0', " + series(4000, "'s#0'", ", ") + ")": "103",
+		series(4000, "i = #0", " OR "):                            "101", series(4000, "d <> #0", " AND "): "913",
+		"NOT (" + series(20, "f = #0", " OR ") + " OR i = 1 OR " + series(20, "s = 's#1'", " OR ") + ")": "973",
 	} {
 		expect(t, db, want, "SELECT count(*) FROM db.t WHERE "+list)
 	}

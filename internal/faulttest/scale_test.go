@@ -155,6 +155,7 @@ func BenchmarkInList(b *testing.B) {
 		warm(b, "parameters", db, n, count+"id IN ("+series(n, "?", ",")+")", args...)
 		warm(b, "numbered", db, n, count+"id IN ("+series(n, "$#", ",")+")", args...)
 		warm(b, "sqlite", db, n, count+"printf('%d', id) IN ("+series(n, "'#0'", ",")+")")
+		warm(b, "or", db, n, count+series(n, "id = #0", " OR "))
 		warm(b, "pairs", db, n, count+"(id, v) IN (VALUES "+series(n, "(#0, 'v#0')", ",")+")")
 	})
 }

@@ -43,9 +43,7 @@ func bindIn(_ string, args []*expr.Expr) (*expr.Expr, error) {
 	}
 	if set != nil {
 		x := set.Args[0]
-		slices.SortFunc(set.Set, func(a, b types.Value) int { return types.Compare(x.Type, a, b) })
-		set.Set = slices.CompactFunc(set.Set, func(a, b types.Value) bool { return types.Compare(x.Type, a, b) == 0 })
-		if len(set.Set) == 1 {
+		if set.Set = sortedSet(x.Type, set.Set); len(set.Set) == 1 {
 			set = call(expr.Eq, boolean, x, expr.Constant(x.Type, set.Set[0]))
 		}
 		// The set already gives what an item that nothing equals would: false, or NULL for NULL.
@@ -54,6 +52,46 @@ func bindIn(_ string, args []*expr.Expr) (*expr.Expr, error) {
 		terms = slices.Insert(terms, 0, set)
 	}
 	return bindLogic(expr.Or, terms)
+}
+
+func sortedSet(t types.Type, values []types.Value) []types.Value {
+	slices.SortFunc(values, func(a, b types.Value) int { return types.Compare(t, a, b) })
+	return slices.CompactFunc(values, func(a, b types.Value) bool { return types.Compare(t, a, b) == 0 })
+}
+
+// gatherLists turns a long run of x = 1 OR x = 2 OR … into IN, or of x <> 1 AND x <> 2 AND … into NOT IN.
+// Programs write such runs, and each term would be paid for in every file and row.
+func gatherLists(terms []*expr.Expr, or bool) []*expr.Expr {
+	const long = 16
+	if len(terms) < long {
+		return terms
+	}
+	operator := expr.Ne
+	if or {
+		operator = expr.Eq
+	}
+	var gathered []*expr.Expr
+	for len(terms) > 0 {
+		var values []types.Value
+		for _, e := range terms {
+			if !e.IsCall(operator) || e.Args[0].Op != expr.Column || !e.Args[1].Value.Valid || !expr.Equal(e.Args[0], terms[0].Args[0]) {
+				break
+			}
+			values = append(values, e.Args[1].Value)
+		}
+		run := max(len(values), 1)
+		if run < long {
+			gathered, terms = append(gathered, terms[:run]...), terms[run:]
+			continue
+		}
+		x := terms[0].Args[0]
+		list := &expr.Expr{Op: expr.Call, Name: expr.In, Type: boolean, Args: []*expr.Expr{x}, Set: sortedSet(x.Type, values)}
+		if !or {
+			list = not(list)
+		}
+		gathered, terms = append(gathered, list), terms[run:]
+	}
+	return gathered
 }
 
 func inKernel(c *compiler, e *expr.Expr) node {

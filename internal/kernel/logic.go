@@ -38,7 +38,7 @@ func bindLogic(name string, args []*expr.Expr) (*expr.Expr, error) {
 			return truthConst(decides), nil
 		}
 	}
-	switch len(terms) {
+	switch terms = gatherLists(terms, decides); len(terms) {
 	case 0:
 		return truthConst(!decides), nil
 	case 1:

@@ -18,6 +18,9 @@ import (
 // MaxStatementBytes bounds a statement's text.
 const MaxStatementBytes = 64 << 20
 
+// maxTokens bounds the memory of parsing and binding, which is some hundred bytes for each token.
+const maxTokens = 4_000_000
+
 // Kind tells statements apart by who runs them.
 type Kind uint8
 
@@ -74,6 +77,9 @@ func Parse(source string) (*Statement, error) {
 		return nil, errors.New("the statement holds a NUL byte: save it as UTF-8, and pass such values as parameters")
 	}
 	tokens := Lex(source)
+	if len(tokens) > maxTokens {
+		return nil, fmt.Errorf("the statement has %d words and signs, and the limit is %d: split it", len(tokens), maxTokens)
+	}
 	for tokens[0].Kind == token.SEMI {
 		tokens = tokens[1:]
 	}
