@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -81,7 +82,31 @@ func (r *renderer) kernelCall(e *expr.Expr) string {
 	return must(r.host.Scalar(body, layout)) + "(" + r.list(args) + ")"
 }
 
+// againstNumber renders a comparison of a number with a value whose type only SQLite knows, or returns "".
+// That may be a decimal out of JSON, which is text, and SQLite puts all text above all numbers.
+// The CAST has it read such text as a number first. An attached table's columns keep their own affinity.
+func (r *renderer) againstNumber(e *expr.Expr) string {
+	if !slices.Contains([]string{expr.Eq, expr.Ne, expr.Lt, expr.Le, expr.Gt, expr.Ge}, e.Name) {
+		return ""
+	}
+	for i, number := range e.Args {
+		other := e.Args[1-i]
+		it := r.homes[other.ID]
+		attached := other.Op == expr.Column && it != nil && it.native != nil && it.args == nil
+		finite := number.Type.IsInteger() || (number.Type.Class() == types.Floats && !math.IsNaN(number.Value.Float))
+		if other.Type.Kind == types.Any && !attached && finite && isConstant(number) {
+			sides := []string{r.expr(e.Args[0]), r.expr(e.Args[1])}
+			sides[i] = "CAST(" + sides[i] + " AS NUMERIC)"
+			return "(" + strings.Join(sides, " "+infixes[e.Name]+" ") + ")"
+		}
+	}
+	return ""
+}
+
 func (r *renderer) sqlite(e *expr.Expr) string {
+	if sql := r.againstNumber(e); sql != "" {
+		return sql
+	}
 	if operator, ok := infixes[e.Name]; ok {
 		return r.chain(operator, e.Args)
 	}
