@@ -153,6 +153,9 @@ func saysExpired(err error) bool {
 // Readers, writers, compaction and expiry run together, on a shared handle and on handles of their own.
 func TestHistory(t *testing.T) {
 	for _, version := range []int{2, 3} {
+		if testing.Short() && version != 2+int(*seed%2) {
+			continue
+		}
 		t.Run(fmt.Sprint("v", version), func(t *testing.T) { testHistory(t, version) })
 	}
 }

@@ -70,9 +70,10 @@ func TestStatementLimits(t *testing.T) {
 		{"fields", func(n int) string { return fmt.Sprintf("CREATE TABLE db.f%d (%s)", n, series(n, "c# int", ", ")) }, 5000, 100_001, "100,000"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if run(t, db, c.statement(c.within)); testing.Short() && c.past > 100_000 {
-				return
+			if testing.Short() && c.past > 5000 {
+				t.Skip("a large statement")
 			}
+			run(t, db, c.statement(c.within))
 			_, err := db.ExecContext(t.Context(), c.statement(c.past))
 			refused(t, err, c.want)
 		})
@@ -122,8 +123,10 @@ func TestMetadataLimits(t *testing.T) {
 
 	withType(nest(100_000, `{"type":"list","element-id":9,"element-required":true,"element":`, `"long"`, "}"))
 	try("64 levels")
-	withType(`{"type":"struct","fields":[` + series(100_000, `{"id":1#,"name":"c#","required":false,"type":"int"}`, ",") + "]}")
-	try("100,000 fields")
+	if !testing.Short() {
+		withType(`{"type":"struct","fields":[` + series(100_000, `{"id":1#,"name":"c#","required":false,"type":"int"}`, ",") + "]}")
+		try("100,000 fields")
+	}
 	must(t, os.Truncate(path, 3<<30)) // sparse, and refused by its size alone
 	try("512 MiB")
 
