@@ -124,11 +124,31 @@ func (b *binder) in(sc *scope, e *ast.InExpr) *expr.Expr {
 	if len(x) == 1 {
 		return call(expr.In, append(repeatable(x), b.exprs(sc, e.List)...)...)
 	}
+	if values := longList(e.List); values != nil && b.Bound == nil {
+		return b.inQuery(x, b.query(&ast.SelectStmt{Cores: []ast.SelectCore{values}}, sc, nil))
+	}
 	terms := []*expr.Expr{boolean(false)}
 	for _, member := range e.List {
 		terms = append(terms, compareRows(expr.Eq, repeatable(x), b.row(sc, member)))
 	}
 	return call(expr.Or, terms...)
+}
+
+// longList returns a list of rows as VALUES, which is hashed, if it is too long to try row by row.
+func longList(list []ast.Expr) *ast.ValuesClause {
+	const fewRows = 32
+	if len(list) <= fewRows {
+		return nil
+	}
+	values := &ast.ValuesClause{}
+	for _, member := range list {
+		row, ok := member.(*ast.VectorExpr)
+		if !ok {
+			return nil
+		}
+		values.Rows = append(values.Rows, row.List)
+	}
+	return values
 }
 
 // wholeTable binds the right side of x IN table as SELECT * FROM table.

@@ -118,3 +118,12 @@ func TestWhatIsPushedDownWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestALongListOfRowsIsHashed(t *testing.T) {
+	c := newCatalog(t, ledger)
+	query := "SELECT id FROM db.t WHERE (price, d) IN (" + strings.Repeat("(1, '2000-01-01'), ", 50_000) + "(10, '2024-02-29'), (9.5, NULL))"
+	rows, err := c.run(t.Context(), check(c.bind(query, dialect.PushAll)), types.Format)
+	if err != nil || !cmp.Equal(rows, []string{"2"}) {
+		t.Errorf("got %q, %v", rows, err)
+	}
+}
