@@ -57,7 +57,7 @@ func named[T any](list []T, name string, nameOf func(T) string) []T {
 }
 
 func (it *item) find(name string) *column {
-	found := named(it.columns, name, func(c *column) string { return c.name })
+	found := named(it.candidates(name), name, func(c *column) string { return c.name })
 	if len(found) == 0 {
 		return nil
 	}
@@ -65,6 +65,22 @@ func (it *item) find(name string) *column {
 		fail("ambiguous column name: %s could be %q or %q; spell it as one of them", name, found[0].name, found[i].name)
 	}
 	return found[0]
+}
+
+// candidates returns the columns that may have a name. A wide item has an index, since a query may name them all.
+func (it *item) candidates(name string) []*column {
+	const wide = 200
+	if len(it.columns) < wide {
+		return it.columns
+	}
+	if it.index == nil {
+		it.index = map[string][]*column{}
+		for _, c := range it.columns {
+			key := strings.ToLower(c.name)
+			it.index[key] = append(it.index[key], c)
+		}
+	}
+	return it.index[strings.ToLower(name)]
 }
 
 // answersTo reports whether a qualifier, such as t or db.t, names the item.

@@ -48,9 +48,15 @@ func (b *binder) adopt(it *item) {
 
 // computable reports whether the kernels can compute e from the given columns alone.
 func computable(e *expr.Expr, columns []plan.Column) bool {
+	return computableFrom(e, func(id int) bool {
+		return slices.ContainsFunc(columns, func(c plan.Column) bool { return c.ID == id })
+	})
+}
+
+func computableFrom(e *expr.Expr, has func(id int) bool) bool {
 	return !e.Has(func(x *expr.Expr) bool {
 		if x.Op == expr.Column {
-			return !slices.ContainsFunc(columns, func(c plan.Column) bool { return c.ID == x.ID })
+			return !has(x.ID)
 		}
 		return x.Op == expr.Native || x.Type.Kind == types.Any
 	})

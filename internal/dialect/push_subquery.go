@@ -11,14 +11,28 @@ import (
 // pipeline is a node that gains a join for each subquery in the expressions computed over it.
 type pipeline struct {
 	*binder
-	node    plan.Node
-	columns []plan.Column
+	node plan.Node
+	ids  []int // of the node's columns, sorted
 	// failed is set once an expression needs SQLite; the pipeline is then thrown away.
 	failed bool
 }
 
 func (b *binder) pipeline(node plan.Node) *pipeline {
-	return &pipeline{binder: b, node: node, columns: node.Columns()}
+	p := &pipeline{binder: b}
+	p.advance(node)
+	return p
+}
+
+func (p *pipeline) advance(node plan.Node) {
+	p.node, p.ids = node, plan.IDs(node.Columns())
+	slices.Sort(p.ids)
+}
+
+func (p *pipeline) computable(e *expr.Expr) bool {
+	return computableFrom(e, func(id int) bool {
+		_, found := slices.BinarySearch(p.ids, id)
+		return found
+	})
 }
 
 // compute returns e in terms of the pipeline's columns.
@@ -31,18 +45,17 @@ func (p *pipeline) compute(e *expr.Expr) *expr.Expr {
 		// Column ids are unique, so a subquery's plan can stand in one place only.
 		if s.joined == nil {
 			s.joined = p.joinScalar(s.query)
-			p.columns = p.node.Columns()
 		}
 		return s.joined
 	})
-	p.failed = p.failed || !computable(e, p.columns)
+	p.failed = p.failed || !p.computable(e)
 	return e
 }
 
 // joinScalar joins a scalar subquery to the pipeline and returns its value, or nil.
 func (p *pipeline) joinScalar(q *query) *expr.Expr {
 	if q.node != nil {
-		p.node = &plan.Join{Kind: plan.Scalar, Left: p.node, Right: q.node}
+		p.advance(&plan.Join{Kind: plan.Scalar, Left: p.node, Right: q.node})
 		return q.out[0].Ref()
 	}
 	// An aggregate of the rows that equal the outer row in some columns is a lookup in a grouping by those.
@@ -57,10 +70,10 @@ func (p *pipeline) joinScalar(q *query) *expr.Expr {
 			return nil
 		}
 		x, y := term.Args[0], term.Args[1]
-		if !computable(y, p.columns) {
+		if !p.computable(y) {
 			x, y = y, x
 		}
-		if !computable(y, p.columns) {
+		if !p.computable(y) {
 			return nil
 		}
 		inner, outer = append(inner, x), append(outer, y)
@@ -87,7 +100,7 @@ func (p *pipeline) joinScalar(q *query) *expr.Expr {
 	if !computable(value, join.Columns()) || !value.Type.Equal(q.out[0].Type) {
 		return nil
 	}
-	p.node = join
+	p.advance(join)
 	return value
 }
 

@@ -61,6 +61,7 @@ type item struct {
 	block   *block
 	name    []string // by which columns may be qualified
 	columns []*column
+	index   map[string][]*column // see candidates
 	// out are the columns of any source but a node or a group, by position.
 	out []plan.Column
 

@@ -67,7 +67,8 @@ func (s *Scan) Fetch(ctx context.Context) error {
 func (s *Scan) wanted() (ranges []Range) {
 	for i := range s.leaves {
 		r := &s.leaves[i]
-		if r.plannedPages || r.omitted {
+		// Locally a column waits for its own page table: asking the cache again for each would be quadratic.
+		if r.plannedPages || r.omitted || (r.plannedTable && r.pages == nil && !s.fetcher.file.remote) {
 			continue
 		}
 		t := r.pages
