@@ -2,12 +2,15 @@ package cache
 
 import (
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 )
 
 const (
 	// maxGarbage is how far a full cache lets the heap grow past what is live.
-	maxGarbage = 160 << 20
+	maxGarbage = 112 << 20
+	// maxStranded is how much free memory may stay resident although it is in pieces too small to have been used again.
+	maxStranded = 32 << 20
 	// tidyRows is how many rows are read between looks at the heap.
 	tidyRows = 1 << 18
 )
@@ -25,10 +28,17 @@ func (c *Cache) Tidy(rows int64) {
 	if held < maxGarbage {
 		return
 	}
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/gogc:percent"}}
+	heap := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/gogc:percent"},
+		{Name: "/memory/classes/heap/free:bytes"},
+	}
 	metrics.Read(heap)
 	live, all, percent := heap[0].Value.Uint64(), heap[1].Value.Uint64(), heap[2].Value.Uint64()
-	if all > live+maxGarbage && held > live/2 && percent == 100 {
+	switch {
+	case all <= live+maxGarbage || held <= live/2 || percent != 100:
+	case heap[3].Value.Uint64() > maxStranded:
+		debug.FreeOSMemory()
+	default:
 		runtime.GC()
 	}
 }
