@@ -59,6 +59,7 @@ func TestParametersTakeTheColumnsType(t *testing.T) {
 		expect(t, db, "SELECT id FROM t WHERE hex(id) = '' OR "+condition, "1", arg)
 	}
 	expect(t, db, "SELECT min(ok), max(big), max(at) FROM t", "false|"+digits+"|2024-03-05T10:00:00.5Z")
+	expect(t, db, "SELECT datetime(CAST(max(at) AS TEXT)) FROM t", "2024-03-05 10:00:00")
 	expect(t, db, "SELECT $2, $1, :x, ?", "b|a|c|it's; --", "a", "b", sql.Named("x", "c"), "it's; --")
 	refused(t, db, "SELECT ?, ?", "parameter 2", 1)
 }

@@ -57,7 +57,7 @@ func spell(t types.Type, v types.Value) string {
 	}
 	s = strings.TrimSuffix(strings.TrimRight(strings.TrimSuffix(s, "+00:00"), "0"), ".")
 	if t.HasZone() {
-		s += "+00"
+		s += "+00:00" // SQLite's date functions do not read DuckDB's +00
 	}
 	return strings.Replace(s, "T", " ", 1)
 }

@@ -213,7 +213,7 @@ func TestCasts(t *testing.T) {
 	(cast:ns date:9999-01-01) => error: does not fit
 	(cast:time ts:1969-12-31T23:59:59.5) => 23:59:59.500000 time
 	(cast:str ts:2024-01-10T00:00:00) => 2024-01-10 00:00:00 string
-	(cast:str tz:2024-01-10T00:00:10.250Z) => 2024-01-10 00:00:10.25+00 string
+	(cast:str tz:2024-01-10T00:00:10.250Z) => 2024-01-10 00:00:10.25+00:00 string
 	(cast:str bool:true) => true string
 	(cast:bool str:No) => false
 	(cast:d9.2 variant:"1.5") => 1.50 decimal(9, 2)
