@@ -200,13 +200,20 @@ func (b *binder) renumbered(columns []plan.Column) []plan.Column {
 	return result
 }
 
-// pushCompound returns the node for UNION and UNION ALL, or nil.
+// pushCompound returns the node for a compound SELECT, or nil.
 func (b *binder) pushCompound(q *query) plan.Node {
 	union := &plan.Union{Out: b.renumbered(q.out)}
 	for i, blk := range q.blocks {
 		node := b.pushBlock(blk, b.renumbered(q.out), func(n plan.Node) plan.Node { return n })
-		if node == nil || (i > 0 && q.ops[i-1].Op != "UNION") {
+		if node == nil {
 			return nil
+		}
+		if i > 0 && q.ops[i-1].Op != "UNION" {
+			if node = b.setOperation(q.ops[i-1].Op, union, node); node == nil {
+				return nil
+			}
+			union = &plan.Union{Out: b.renumbered(q.out), Inputs: []plan.Node{node}}
+			continue
 		}
 		union.Inputs = append(union.Inputs, node)
 		// Of several UNIONs, the last removes all the duplicates that the others would.

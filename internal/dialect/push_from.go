@@ -21,7 +21,7 @@ func (b *binder) pushFrom(blk *block) {
 	}
 	terms = append(terms, expr.Conjuncts(blk.where)...)
 	if b.Pushdown == PushAll {
-		if node := joinAll(blk.from); node != nil {
+		if node := b.joinAll(blk.from); node != nil {
 			node, rest := b.filterAll(node, terms)
 			// Where only SQLite can test what links the tables, joining them here would pair every row.
 			if len(rest) == 0 || b.linked(blk.from, terms, rest) {
@@ -47,7 +47,7 @@ func (b *binder) pushFrom(blk *block) {
 }
 
 // joinAll returns the join of items in their order, or nil.
-func joinAll(items []*item) plan.Node {
+func (b *binder) joinAll(items []*item) plan.Node {
 	if len(items) == 0 {
 		return &plan.Values{Rows: make([][]types.Value, 1)}
 	}
@@ -55,21 +55,29 @@ func joinAll(items []*item) plan.Node {
 	for _, it := range items {
 		right := it.node
 		if it.group != nil {
-			right = joinAll(it.group)
+			right = b.joinAll(it.group)
 		}
-		if right == nil || it.join >= rightJoin {
+		if right == nil {
 			return nil
 		}
 		if node == nil {
 			node = right
 			continue
 		}
-		join := &plan.Join{Kind: plan.Inner, Left: node, Right: right, Condition: it.on}
-		if it.join == leftJoin {
-			join.Kind = plan.Left
-		}
-		if node = join; it.on != nil && !computable(it.on, join.Columns()) {
+		if it.on != nil && !computable(it.on, slices.Concat(node.Columns(), right.Columns())) {
 			return nil
+		}
+		switch it.join {
+		case innerJoin:
+			node = &plan.Join{Kind: plan.Inner, Left: node, Right: right, Condition: it.on}
+		case leftJoin:
+			node = &plan.Join{Kind: plan.Left, Left: node, Right: right, Condition: it.on}
+		case rightJoin:
+			node = &plan.Join{Kind: plan.Left, Left: right, Right: node, Condition: it.on}
+		case fullJoin:
+			if node = b.fullJoin(node, right, it.on); node == nil {
+				return nil
+			}
 		}
 	}
 	return node

@@ -111,6 +111,9 @@ func TestWhatIsPushedDownWhole(t *testing.T) {
 		"SELECT id FROM dept d WHERE NOT EXISTS (SELECT * FROM emp WHERE dept = d.id AND pay <> d.id)":             true,
 		"SELECT id FROM emp e WHERE pay > (SELECT avg(pay) FROM emp WHERE dept = e.dept)":                          true,
 		"WITH s AS (SELECT dept, sum(pay) p FROM emp GROUP BY 1) SELECT * FROM s WHERE p = (SELECT max(p) FROM s)": true,
+		"SELECT * FROM emp FULL JOIN dept USING (id) RIGHT JOIN emp e USING (boss)":                                true,
+		"SELECT dept FROM emp EXCEPT SELECT id FROM dept INTERSECT SELECT 1":                                       true,
+		"SELECT * FROM (SELECT id FROM emp LIMIT 2) FULL JOIN dept USING (id)":                                     false,
 		"SELECT rank() OVER (ORDER BY pay) FROM emp":                                                               false,
 	} {
 		if q := check(c.bind(query, dialect.PushAll)); (q.Node != nil) != want {

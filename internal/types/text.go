@@ -169,6 +169,10 @@ func ParseDecimal(text string) (x Int128, scale int, ok bool) {
 	}
 	for _, part := range [...]string{whole, fraction} {
 		for _, c := range []byte(part) {
+			if c-'0' <= 9 && x.Hi == 0 && x.Lo < 1e18 { // nearly every digit, since SQLite hands each decimal back as text
+				x.Lo = x.Lo*10 + uint64(c-'0')
+				continue
+			}
 			if c < '0' || c > '9' || !x.Fits(MaxDigits-1) {
 				return x, 0, false
 			}
