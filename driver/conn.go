@@ -158,7 +158,7 @@ func (c *conn) BeginTx(ctx context.Context, options sqldriver.TxOptions) (sqldri
 	if level := sql.IsolationLevel(options.Isolation); level > sql.LevelSerializable {
 		return nil, fmt.Errorf("isolation level %s is not supported: a transaction keeps what it first saw of each table", level)
 	}
-	if err := c.session.Begin(options.ReadOnly); err != nil {
+	if err := c.session.Begin(ctx, options.ReadOnly); err != nil {
 		return nil, err
 	}
 	return tx{ctx, c.session}, nil

@@ -58,7 +58,7 @@ func open(ctx context.Context, c icelite.Config, pool *access.Pool) (Catalog, er
 			path = filepath.Join(path, embeddedFile)
 		}
 		return newEmbedded(c, pool, path), nil
-	case scheme == "http", scheme == "https":
+	case option.IsREST(c.Location):
 		return openREST(ctx, c, pool)
 	case storage.IsRemote(c.Location):
 		// Opening the store now names a missing import or an unknown scheme before any query does.

@@ -57,17 +57,11 @@ func openREST(ctx context.Context, c icelite.Config, pool *access.Pool) (Catalog
 	return &restCatalog{client, pool, c.Properties, newKept[served]()}, nil
 }
 
-func (r *restCatalog) namespacePath(namespace []string) string {
-	return "namespaces/" + rest.Escape(r.client.Join(namespace))
+func identifier(name Name) rest.Identifier {
+	return rest.Identifier{Namespace: name.Namespace, Name: name.Table}
 }
 
-func (r *restCatalog) tablePath(name Name) string {
-	return r.namespacePath(name.Namespace) + "/tables/" + rest.Escape(name.Table)
-}
-
-func delegation() http.Header {
-	return http.Header{"X-Iceberg-Access-Delegation": {"vended-credentials"}}
-}
+func (r *restCatalog) tablePath(name Name) string { return r.client.TablePath(identifier(name)) }
 
 // explain gives a failed call about a table or namespace its kind, by the HTTP status.
 func explain(err error, subject string, kinds map[int]error) error {
@@ -89,7 +83,7 @@ func (r *restCatalog) Namespaces(ctx context.Context, parent []string) ([][]stri
 	all, err := r.client.List(ctx, "namespaces", query)
 	if len(parent) > 0 && rest.Status(err) == http.StatusBadRequest {
 		// Glue and S3 Tables have one level, and refuse the question.
-		_, err = r.client.Do(ctx, rest.Request{Method: http.MethodGet, Path: r.namespacePath(parent)})
+		_, err = r.client.Do(ctx, rest.Request{Method: http.MethodGet, Path: r.client.NamespacePath(parent)})
 	}
 	// Some servers ignore the parent.
 	return slices.DeleteFunc(all.Namespaces, func(n []string) bool {
@@ -101,7 +95,7 @@ func (r *restCatalog) Tables(ctx context.Context, namespace []string) (list []Na
 	if len(namespace) == 0 {
 		return nil, nil
 	}
-	all, err := r.client.List(ctx, r.namespacePath(namespace)+"/tables", url.Values{})
+	all, err := r.client.List(ctx, r.client.NamespacePath(namespace)+"/tables", url.Values{})
 	for _, id := range all.Identifiers {
 		list = append(list, Name{slices.Clone(namespace), id.Name})
 	}
@@ -114,7 +108,7 @@ func (r *restCatalog) Load(ctx context.Context, name Name) (*Table, error) {
 	}
 	last, _ := r.loaded.Get(name.key())
 	var result loadResult
-	request := rest.Request{Method: http.MethodGet, Path: r.tablePath(name), Header: delegation(), Into: &result}
+	request := r.client.LoadRequest(identifier(name), &result)
 	if last.etag != "" {
 		request.Header.Set("If-None-Match", last.etag)
 	}
@@ -190,7 +184,8 @@ func (r *restCatalog) credentials(result loadResult) []access.Credential {
 // renew fetches only credentials: from their own endpoint if there is one, else by loading the table.
 func (r *restCatalog) renew(ctx context.Context, name Name, config rest.Properties) ([]access.Credential, error) {
 	var result loadResult
-	request := rest.Request{Method: http.MethodGet, Path: r.tablePath(name) + "/credentials", Header: delegation(), Into: &result}
+	request := r.client.LoadRequest(identifier(name), &result)
+	request.Path += "/credentials"
 	if r.client.Offers("GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials", false) {
 		if _, err := r.client.Do(ctx, request); err == nil && len(result.Credentials) > 0 {
 			result.Config = maps.Clone(config)
@@ -217,7 +212,7 @@ func (r *restCatalog) CreateNamespace(ctx context.Context, namespace []string, p
 }
 
 func (r *restCatalog) DropNamespace(ctx context.Context, namespace []string) error {
-	_, err := r.client.Do(ctx, rest.Request{Method: http.MethodDelete, Path: r.namespacePath(namespace)})
+	_, err := r.client.Do(ctx, rest.Request{Method: http.MethodDelete, Path: r.client.NamespacePath(namespace)})
 	return explain(err, "cannot drop namespace "+dotted(namespace), map[int]error{
 		http.StatusNotFound: noNamespace(namespace), http.StatusConflict: notEmpty(namespace),
 	})
@@ -229,7 +224,7 @@ func (r *restCatalog) add(ctx context.Context, name Name, call string, body rest
 		return result, fault.New(icelite.ErrNamespaceNotFound, "table %s needs a namespace in a REST catalog", name)
 	}
 	_, err = r.client.Do(ctx, rest.Request{
-		Method: http.MethodPost, Path: r.namespacePath(name.Namespace) + "/" + call, Header: delegation(), Body: body, Into: &result,
+		Method: http.MethodPost, Path: r.client.NamespacePath(name.Namespace) + "/" + call, Header: rest.Delegation(), Body: body, Into: &result,
 		Harmless: body["stage-create"] == true,
 	})
 	return result, explain(err, "cannot create table "+name.String(), map[int]error{

@@ -72,7 +72,7 @@ func (r *restCatalog) Commit(ctx context.Context, swaps ...Swap) ([]*Table, erro
 			}
 			return r.createAtOnce(ctx, swap.Name, next)
 		}
-		changes = append(changes, rest.Diff(rest.Identifier{Namespace: swap.Name.Namespace, Name: swap.Name.Table}, base, next))
+		changes = append(changes, rest.Diff(identifier(swap.Name), base, next))
 	}
 	if len(swaps) > 1 {
 		return r.commitSeveral(ctx, swaps, changes)

@@ -73,9 +73,11 @@ func run(n *network, runs int, only string) error {
 		return m, errors.Join(err, end())
 	}
 
-	chosen := slices.DeleteFunc(slices.Clone(readers), func(r reader) bool { return !strings.Contains(r.name, only) })
 	fmt.Println("| Query | Reader | Catalog requests | Storage requests | MiB | Median ms |\n|---|---|---|---|---|---|")
 	for _, q := range queries {
+		chosen := slices.DeleteFunc(slices.Clone(readers), func(r reader) bool {
+			return !strings.Contains(r.name, only) || r.noSQL && q.filter == nil
+		})
 		// The readers take turns, so that a slow spell of the machine falls on all of them.
 		samples := make([][]sample, len(chosen))
 		for range runs {

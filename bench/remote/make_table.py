@@ -1,4 +1,4 @@
-"""Writes bench.sales through the REST catalog: 24 monthly commits of 250,000 rows, one file each."""
+"""Writes tables through the REST catalog: bench.sales, in 24 monthly files, and three small ones."""
 
 import os
 import random
@@ -35,3 +35,11 @@ if __name__ == "__main__":
         spec.add_field("day", MonthTransform())
     for i in range(MONTHS):
         table.append(month(i))
+    small = {
+        "customers": {"id": range(10_000), "city": [i % 200 for i in range(10_000)]},
+        "cities": {"id": range(200), "country": [i % 10 for i in range(200)]},
+        "countries": {"id": range(10), "name": [f"country {i}" for i in range(10)]},
+    }
+    for name, columns in small.items():
+        rows = pa.table(columns)
+        catalog.create_table(f"bench.{name}", rows.schema).append(rows)

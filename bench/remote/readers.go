@@ -22,14 +22,16 @@ import (
 // query sums two columns of the rows that pass a filter, which is given in each reader's form.
 type query struct {
 	name   string
-	where  string
-	filter iceberg.BooleanExpression
+	from   string                    // with $ for the namespace
+	filter iceberg.BooleanExpression // nil for a join, which only SQL can run
 }
 
 var queries = []query{
-	{"selective", "day = DATE '2024-06-15' AND customer < 100", iceberg.NewAnd(
+	{"selective", "$.sales WHERE day = DATE '2024-06-15' AND customer < 100", iceberg.NewAnd(
 		iceberg.EqualTo(iceberg.Reference("day"), "2024-06-15"), iceberg.LessThan(iceberg.Reference("customer"), int64(100)))},
-	{"full scan", "true", iceberg.AlwaysTrue{}},
+	{"full scan", "$.sales", iceberg.AlwaysTrue{}},
+	{"join", `$.sales JOIN $.customers c ON c.id = customer JOIN $.cities t ON t.id = c.city JOIN $.countries n ON n.id = t.country
+		WHERE day = DATE '2024-06-15' AND n.name = 'country 3'`, nil},
 }
 
 // answer is the count of rows, and the sums of quantity and cents.
@@ -39,8 +41,8 @@ type rower interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
-func (q query) run(ctx context.Context, db rower, table string) (a answer, err error) {
-	text := "SELECT count(*), sum(quantity), sum(cents) FROM " + table + " WHERE " + q.where
+func (q query) run(ctx context.Context, db rower, namespace string) (a answer, err error) {
+	text := "SELECT count(*), sum(quantity), sum(cents) FROM " + strings.ReplaceAll(q.from, "$", namespace)
 	err = db.QueryRowContext(ctx, text).Scan(&a[0], &a[1], &a[2])
 	return a, err
 }
@@ -51,20 +53,23 @@ type site struct{ catalog, s3, key, secret, extensions string }
 // A reader sets up what is not timed, and returns the timed part and what ends it.
 type reader struct {
 	name    string
+	noSQL   bool
 	prepare func(context.Context, site, query) (timed func() (answer, error), end func() error, err error)
 }
 
 var readers = []reader{
-	{"icelite, fresh", icelite(false, false)},
-	{"iceberg-go, fresh", icebergGo},
-	{"DuckDB, fresh", duckDB},
-	{"icelite, repeated", icelite(true, false)},
-	{"icelite, repeated in a transaction", icelite(true, true)},
+	{"icelite, fresh", false, icelite("", false, false)},
+	// A warehouse's name makes icelite wait for the catalog's configuration, as it must where paths have a prefix.
+	{"icelite, fresh, named warehouse", false, icelite("&warehouse=bench", false, false)},
+	{"iceberg-go, fresh", true, icebergGo},
+	{"DuckDB, fresh", false, duckDB},
+	{"icelite, repeated", false, icelite("", true, false)},
+	{"icelite, repeated in a transaction", false, icelite("", true, true)},
 }
 
-func icelite(repeated, inTransaction bool) func(context.Context, site, query) (func() (answer, error), func() error, error) {
+func icelite(options string, repeated, inTransaction bool) func(context.Context, site, query) (func() (answer, error), func() error, error) {
 	return func(ctx context.Context, s site, q query) (func() (answer, error), func() error, error) {
-		db, err := sql.Open("icelite", s.catalog+"?s3.endpoint="+url.QueryEscape(s.s3))
+		db, err := sql.Open("icelite", s.catalog+"?s3.endpoint="+url.QueryEscape(s.s3)+options)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -72,7 +77,7 @@ func icelite(repeated, inTransaction bool) func(context.Context, site, query) (f
 		if inTransaction {
 			on, err = db.BeginTx(ctx, nil) // it ends with ctx
 		}
-		timed := func() (answer, error) { return q.run(ctx, on, "bench.sales") }
+		timed := func() (answer, error) { return q.run(ctx, on, "bench") }
 		if repeated && err == nil {
 			_, err = timed()
 		}
@@ -131,6 +136,6 @@ func duckDB(ctx context.Context, s site, q query) (func() (answer, error), func(
 		if err != nil {
 			return answer{}, err
 		}
-		return q.run(ctx, db, "lake.bench.sales")
+		return q.run(ctx, db, "lake.bench")
 	}, db.Close, err
 }

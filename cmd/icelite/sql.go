@@ -67,6 +67,10 @@ Rows go to standard output, and all else to standard error.`,
 				r.messages = cmd.ErrOrStderr()
 				return writeOutput(cmd.OutOrStdout(), path, func(w io.Writer) error {
 					if r.out = w; interactive {
+						// A catalog may not be reached before the first statement, and one that is down should show at once.
+						if _, err := r.conn.ExecContext(cmd.Context(), "SELECT 1"); err != nil {
+							return err
+						}
 						return runShell(cmd.Context(), &r, db)
 					}
 					return r.script(cmd.Context(), script)

@@ -32,6 +32,14 @@ func Ahead(ctx context.Context, splits iter.Seq2[plan.Split, error]) iter.Seq2[p
 	})
 }
 
+// Warm puts a remote Parquet file's footer in the cache, with the bytes that come with it: all of a small file.
+// It leaves any failure for a read to meet again and report.
+func Warm(ctx context.Context, f File) {
+	if file, err := openParquet(ctx, &f); err == nil {
+		file.KeepTail()
+	}
+}
+
 // fetch leaves any failure for Read to meet again and report.
 func (s *parquetSplit) fetch(ctx context.Context, held *atomic.Int64) {
 	scan := s.newScan(s.spans)

@@ -56,7 +56,7 @@ func (c Content) span() (offset, size int64, err error) {
 // Client makes one attempt at each request. It reports a refusal as a *Status; any other error is
 // taken for a fault of the network.
 type Client interface {
-	// Get may return more than was asked for, or, for a tail, the object's first Length bytes.
+	// Get may return more than was asked for, or, for a tail, any other Length bytes.
 	Get(ctx context.Context, name Name, r Range) (Content, error)
 	// Put stores an object unless one exists, which is status 412.
 	Put(ctx context.Context, name Name, content *io.SectionReader) error

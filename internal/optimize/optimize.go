@@ -68,6 +68,7 @@ type FirstRow func(plan.Node) ([]types.Value, error)
 func Plan(ctx context.Context, env *plan.Env, n plan.Node, first FirstRow) (plan.Node, error) {
 	o := newOptimizer(ctx, env, n)
 	o.first = first
+	o.warm(n)
 	out := n.Columns()
 	result := o.trim(o.rewrite(n, nil).node, setOf(out))
 	if !slices.Equal(plan.IDs(result.Columns()), plan.IDs(out)) {
@@ -93,6 +94,7 @@ type optimizer struct {
 	// domain bounds the distinct values of each column, before any filter.
 	domain map[int]float64
 	lastID int
+	remote int // the scans of remote sources
 	err    error
 }
 
@@ -109,6 +111,9 @@ func (o *optimizer) survey(n plan.Node) {
 		for _, c := range n.Columns() {
 			o.lastID = max(o.lastID, c.ID)
 		}
+	}
+	if s, ok := n.(*plan.Scan); ok && isRemote(s.Source) {
+		o.remote++
 	}
 	for _, input := range Inputs(n) {
 		o.survey(input)

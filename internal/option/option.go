@@ -113,6 +113,12 @@ func PostgresURL(location string) (string, bool) {
 	return "postgres://" + location[len(scheme):], scheme != ""
 }
 
+// IsREST reports whether a location is a REST catalog's.
+func IsREST(location string) bool {
+	scheme, _, _ := strings.Cut(location, ":")
+	return strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")
+}
+
 // ForPostgres reports whether key is one of PostgreSQL's connection parameters.
 func ForPostgres(key string) bool {
 	_, ok := postgres[Canonical(key)]

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/icelite/icelite/internal/ahead"
 	"github.com/icelite/icelite/internal/cache"
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/storage"
@@ -75,7 +76,7 @@ func (f *File) readFooter(ctx context.Context, sizeHint int64, likely Range) (*F
 			}
 		})
 	}
-	tail, size, err := f.store.ReadTail(ctx, f.path, guess)
+	tail, size, err := f.store.ReadTail(ahead.WithSize(ctx, sizeHint), f.path, guess)
 	if err != nil {
 		return nil, fault.StoreError{Err: err}
 	}

@@ -36,6 +36,9 @@ func (f *File) keep(w *window) {
 	f.kept.ranges = append(f.kept.ranges, w.Range)
 }
 
+// KeepTail offers the cache what was read with the footer, for a later Open.
+func (f *File) KeepTail() { f.keep(&f.tail) }
+
 // recall returns a filled window that holds r, if the cache has one.
 func (f *File) recall(r Range) (found *window) {
 	if !f.remote {

@@ -26,6 +26,14 @@ type Source interface {
 	Splits(ctx context.Context, env *Env, request Request) iter.Seq2[Split, error]
 }
 
+// Remote is a [Source] that may be a round trip away.
+type Remote interface {
+	IsRemote() bool
+	// Warm fetches into the cache what Estimate needs, and with data the files too, if they are few and small.
+	// It leaves any failure for a read to meet again, if the read needs that file.
+	Warm(ctx context.Context, filter *expr.Expr, data bool)
+}
+
 // Request is what to read from a [Source]. Columns are named by field id, and
 // may be fields of structs at any depth.
 type Request struct {

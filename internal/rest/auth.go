@@ -84,7 +84,7 @@ func newAuth(ctx context.Context, c *Client, previous *auth) (a *auth, err error
 			a.sign = previous.sign
 			return a, nil
 		}
-		u, _ := url.Parse(c.uri) // configure has parsed it
+		u, _ := url.Parse(c.uri) // Client.with has parsed it
 		a.sign, err = NewSigV4(ctx, u.Hostname(), p)
 	}
 	return a, err

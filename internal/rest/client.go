@@ -43,11 +43,13 @@ type Client struct {
 }
 
 // Connect asks the catalog at uri for its configuration.
-func Connect(ctx context.Context, client *http.Client, uri string, properties map[string]string) (*Client, error) {
-	c := &Client{http: client}
-	if err := c.configure(ctx, uri, properties); err != nil {
+func Connect(ctx context.Context, client *http.Client, uri string, properties map[string]string) (configured *Client, err error) {
+	c, err := (&Client{http: client}).with(ctx, uri, properties)
+	if err != nil {
 		return nil, err
 	}
+	finish := c.askEarly(ctx)
+	defer func() { finish(configured) }()
 	query := url.Values{}
 	if warehouse := properties["warehouse"]; warehouse != "" {
 		query.Set("warehouse", warehouse)
@@ -71,32 +73,37 @@ func Connect(ctx context.Context, client *http.Client, uri string, properties ma
 		}
 		uri = moved
 	}
-	c.endpoints = config.Endpoints
-	return c, c.configure(ctx, uri, merged)
+	if configured, err = c.with(ctx, uri, merged); err != nil {
+		return nil, err
+	}
+	configured.endpoints = config.Endpoints
+	return configured, nil
 }
 
-func (c *Client) configure(ctx context.Context, uri string, properties map[string]string) (err error) {
+// with returns a client for other settings, which keeps c's secrets, and its token if that still applies.
+func (c *Client) with(ctx context.Context, uri string, properties map[string]string) (*Client, error) {
 	u, err := url.Parse(uri)
 	if err != nil || u.Host == "" {
-		return fmt.Errorf("%s is not a catalog's URL", option.RedactURL(uri))
+		return nil, fmt.Errorf("%s is not a catalog's URL", option.RedactURL(uri))
 	}
+	c = new(*c)
 	if password, ok := u.User.Password(); ok {
 		properties = maps.Clone(properties)
 		properties["rest.auth.basic.username"], properties["rest.auth.basic.password"] = u.User.Username(), password
 	}
 	u.User, u.RawQuery, u.Fragment = nil, "", ""
 	c.uri = strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/v1")
-	c.Properties, c.secrets = properties, append(c.secrets, option.Secrets(properties)...)
+	c.Properties, c.secrets = properties, slices.Concat(c.secrets, option.Secrets(properties))
 
 	// The prefix comes ready for a path: it may hold slashes and escapes, and must keep them.
 	if c.prefix = strings.Trim(properties["prefix"], "/"); c.prefix != "" {
 		c.prefix = strings.NewReplacer("|", "%7C", " ", "%20", "?", "%3F", "#", "%23").Replace(c.prefix) + "/"
 	}
 	if c.separator, err = url.PathUnescape(cmp.Or(properties["namespace-separator"], "%1F")); err != nil {
-		return fmt.Errorf("the catalog's namespace-separator: %w", err)
+		return nil, fmt.Errorf("the catalog's namespace-separator: %w", err)
 	}
 	c.auth, err = newAuth(ctx, c, c.auth)
-	return err
+	return c, err
 }
 
 // Properties is a JSON object of settings. Some servers send numbers, booleans and nulls in it.
@@ -131,17 +138,6 @@ func (c *Client) IsLocal() bool {
 // For a server that lists none, it returns assumed.
 func (c *Client) Offers(endpoint string, assumed bool) bool {
 	return slices.Contains(c.endpoints, endpoint) || len(c.endpoints) == 0 && assumed
-}
-
-// Join returns a namespace as one unescaped text.
-func (c *Client) Join(namespace []string) string { return strings.Join(namespace, c.separator) }
-
-// Escape makes a name one step of a path. Servers decode a + as a space, and proxies resolve "..".
-func Escape(name string) string {
-	if name == "." || name == ".." {
-		return strings.Repeat("%2E", len(name))
-	}
-	return strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
 }
 
 // Request is one call to the catalog.
@@ -184,8 +180,13 @@ func Status(err error) int {
 // Do makes a call. A change is sent again only where the server says that it may be; when it may
 // or may not have been made, the error matches icelite.ErrCommitUnknown.
 func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
-	return c.send(ctx, r, c.uri+"/v1/"+c.prefix+r.Path)
+	if reply, ok := c.answered(ctx, r); ok {
+		return reply, nil
+	}
+	return c.send(ctx, r, c.target(r.Path))
 }
+
+func (c *Client) target(path string) string { return c.uri + "/v1/" + c.prefix + path }
 
 func (c *Client) send(ctx context.Context, r Request, target string) (reply Reply, err error) {
 	var body []byte
@@ -325,12 +326,6 @@ func parseRefusal(response *http.Response, data []byte, secrets []string) *Error
 func excerpt(text string, secrets []string) string {
 	text = strings.Join(strings.FieldsFunc(option.Redact(text, secrets), func(r rune) bool { return r <= ' ' }), " ")
 	return strings.ToValidUTF8(text[:min(len(text), 500)], "")
-}
-
-// Identifier is a table's name.
-type Identifier struct {
-	Namespace []string `json:"namespace"`
-	Name      string   `json:"name"`
 }
 
 // Listing is the namespaces or tables of a list call.

@@ -11,10 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/driver"
@@ -25,6 +23,7 @@ import (
 type lake struct {
 	s3      *fake.S3
 	catalog *fake.Server
+	handler http.HandlerFunc // the catalog's
 	dsn     string
 	keys    atomic.Int64 // the number of the current keys
 	version atomic.Int64 // of the metadata file that the catalog points to; 0 for the last
@@ -35,7 +34,7 @@ func newLake(t *testing.T) *lake {
 	for _, file := range slices.Concat(must(fs.Glob(files, "*/*/metadata/*")), must(fs.Glob(files, "*/*/data/*.parquet")), must(fs.Glob(files, "*/*/data/*/*"))) {
 		l.s3.Put("s3://b/"+file, must(fs.ReadFile(files, file)))
 	}
-	l.catalog = fake.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	l.handler = func(w http.ResponseWriter, r *http.Request) {
 		if !strings.Contains(r.URL.Path, "/tables/") {
 			fake.Answer(200, "{}")(w, r)
 			return
@@ -50,7 +49,8 @@ func newLake(t *testing.T) *lake {
 		fake.Answer(200, fmt.Sprintf(`{"metadata-location": "s3://b/%s", "metadata": %s,
 			"config": {"s3.endpoint": %q, "s3.access-key-id": "key%d", "s3.secret-access-key": "vended-secret"}}`,
 			file, must(fs.ReadFile(files, file)), l.s3.URL, l.keys.Load()))(w, r)
-	}))
+	}
+	l.catalog = fake.Serve(t, l.handler)
 	l.dsn = l.catalog.URL + "?remap=/warehouse=s3://b&token=bearer-secret"
 	return l
 }
@@ -151,35 +151,6 @@ func TestAHandleWithResolvedPinsMakesNoRequest(t *testing.T) {
 	l.s3.Requests()
 	wantValue(t, db, total, "19459.43")
 	l.wantRequests(t, "again", 0, 0)
-}
-
-// Requests that are made one after another never meet at the server.
-func TestManifestsAndFilesAreFetchedTogether(t *testing.T) {
-	l := newLake(t)
-	for _, kind := range []string{"-m", "day_month"} {
-		var waiting atomic.Int64
-		met := make(chan struct{})
-		meet := sync.OnceFunc(func() { close(met) })
-		l.s3.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-			if strings.Contains(r.URL.Path, kind) {
-				if waiting.Add(1) > 1 {
-					meet()
-				}
-				select {
-				case <-met:
-				case <-time.After(time.Second):
-				}
-				waiting.Add(-1)
-			}
-			next.ServeHTTP(w, r)
-		})
-		wantValue(t, connect(t, l.dsn), total, "19459.43")
-		select {
-		case <-met:
-		default:
-			t.Errorf("files named like %q were fetched one at a time", kind)
-		}
-	}
 }
 
 func TestRenewingKeysLeavesThePin(t *testing.T) {

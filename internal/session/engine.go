@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/internal/cache"
 	"github.com/icelite/icelite/internal/dialect"
 	"github.com/icelite/icelite/internal/metadata"
+	"github.com/icelite/icelite/internal/option"
 	"github.com/icelite/icelite/internal/pinfile"
+	"github.com/icelite/icelite/internal/rest"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/metastore"
@@ -28,11 +31,13 @@ type Engine struct {
 	version table.Selector
 	// remote, if set, runs the SELECTs.
 	remote Remote
+	isREST bool
 
-	opening sync.Mutex
-	closed  bool
-	catalog metastore.Catalog
-	pins    []icelite.Pin
+	opening   sync.Mutex
+	closed    bool
+	connected atomic.Bool // catalog and pins are set
+	catalog   metastore.Catalog
+	pins      []icelite.Pin
 	// settled holds, by name, the tables whose default version no commit can change.
 	settled sync.Map
 	absent  sync.Map // see run.absent
@@ -45,13 +50,13 @@ func NewEngine(config icelite.Config) (*Engine, error) {
 		return nil, err
 	}
 	given := 0
-	for _, option := range []string{config.Ref, config.AsOf, config.Pins} {
-		given += min(len(option), 1)
+	for _, value := range []string{config.Ref, config.AsOf, config.Pins} {
+		given += min(len(value), 1)
 	}
 	if given > 1 {
 		return nil, errors.New("give only one of the options ref, as_of and pins")
 	}
-	e := &Engine{config: config, cache: cache.Configured(config.CacheBytes)}
+	e := &Engine{config: config, cache: cache.Configured(config.CacheBytes), isREST: option.IsREST(config.Location)}
 	if config.Namespace != "" {
 		e.namespace = strings.Split(config.Namespace, ".")
 	}
@@ -68,26 +73,49 @@ func NewEngine(config icelite.Config) (*Engine, error) {
 	return e, err
 }
 
-// Session opens the catalog if it is not open yet, and starts a session.
-func (e *Engine) Session(ctx context.Context) (_ *Session, err error) {
+// Session starts a session. It opens the catalog, unless the first statement can do that while it asks for its tables.
+func (e *Engine) Session(ctx context.Context) (*Session, error) {
 	e.opening.Lock()
-	defer e.opening.Unlock()
-	if e.closed {
-		return nil, errors.New("the connector is closed")
+	closed := e.closed
+	e.opening.Unlock()
+	if closed {
+		return nil, errClosed
 	}
-	if e.catalog == nil && e.config.Pins != "" {
-		e.pins, err = pinfile.Read(e.config.Pins)
-	}
-	if e.catalog == nil && err == nil {
-		e.catalog, err = metastore.Open(ctx, e.config)
-		if wrap := from[Tuning](ctx).WrapCatalog; wrap != nil && err == nil {
-			e.catalog = wrap(e.catalog)
+	if !e.isREST || !rest.Predictable(e.config.Properties) {
+		if err := e.connect(ctx); err != nil {
+			return nil, err
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
 	return &Session{engine: e}, nil
+}
+
+var errClosed = errors.New("the connector is closed")
+
+// connect opens the catalog if it is not open yet.
+func (e *Engine) connect(ctx context.Context) (err error) {
+	if e.connected.Load() {
+		return nil
+	}
+	e.opening.Lock()
+	defer e.opening.Unlock()
+	switch {
+	case e.closed:
+		return errClosed
+	case e.connected.Load():
+		return nil
+	case e.config.Pins != "":
+		if e.pins, err = pinfile.Read(e.config.Pins); err != nil {
+			return err
+		}
+	}
+	if e.catalog, err = metastore.Open(ctx, e.config); err != nil {
+		return err
+	}
+	if wrap := from[Tuning](ctx).WrapCatalog; wrap != nil {
+		e.catalog = wrap(e.catalog)
+	}
+	e.connected.Store(true)
+	return nil
 }
 
 // Close releases the catalog and the remote engine.

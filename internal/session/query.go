@@ -21,6 +21,8 @@ type run struct {
 	args   []any
 	tuning Tuning
 	tables map[string]*loaded
+	// answers has the tables that were asked for ahead of the binder, until it meets them.
+	answers map[string]answer
 	// pins are the versions that the statement reads.
 	pins []icelite.Pin
 	// lastTable is the table whose rows were resolved last.

@@ -24,7 +24,11 @@ func (s *Session) Run(ctx context.Context, stmt *syntax.Statement, args []any) (
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	result, err := s.begin(ctx, args).dispatch(stmt)
+	r := s.begin(ctx, args)
+	if err := r.loadAhead(stmt); err != nil {
+		return nil, err
+	}
+	result, err := r.dispatch(stmt)
 	if err != nil {
 		return nil, s.engine.blameExpiry(ctx, err)
 	}
@@ -49,7 +53,7 @@ func (r *run) dispatch(stmt *syntax.Statement) (*Result, error) {
 	case syntax.Attach:
 		return &Result{}, r.attach(r.ctx, stmt.Text(), r.args)
 	case syntax.Begin:
-		return &Result{}, r.Begin(false)
+		return &Result{}, r.Begin(r.ctx, false)
 	case syntax.Commit:
 		return &Result{}, r.Commit(r.ctx)
 	case syntax.Rollback:
@@ -76,6 +80,9 @@ func (s *Session) attach(ctx context.Context, sql string, args []any) error {
 
 // Ping checks that the catalog answers.
 func (s *Session) Ping(ctx context.Context) error {
+	if err := s.engine.connect(ctx); err != nil {
+		return err
+	}
 	_, err := s.engine.catalog.Namespaces(ctx, nil)
 	return err
 }

@@ -43,7 +43,7 @@ func (r *run) seen(name metastore.Name) (*loaded, error) {
 	if t := r.tables[key]; t != nil {
 		return t, nil
 	}
-	entry, err := r.engine.catalog.Load(r.ctx, name)
+	entry, err := r.ask(name)
 	if err != nil {
 		return nil, err
 	}

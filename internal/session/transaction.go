@@ -23,9 +23,12 @@ var errNoTransaction = errors.New("no transaction is open")
 func (s *Session) InTransaction() bool { return s.tx != nil }
 
 // Begin starts a transaction.
-func (s *Session) Begin(readOnly bool) error {
+func (s *Session) Begin(ctx context.Context, readOnly bool) error {
 	if s.tx != nil {
 		return errors.New("a transaction is already open")
+	}
+	if err := s.engine.connect(ctx); err != nil {
+		return err
 	}
 	s.tx = &transaction{tables: map[string]*loaded{}, writes: s.engine.beginWrites(), readOnly: readOnly}
 	return nil

@@ -150,6 +150,9 @@ func (r *run) defaultTarget() write.Target {
 // selectFrom starts a query that is part of the statement.
 func (r *run) selectFrom(sql string, into []types.Field) (*Result, error) {
 	stmt, err := parseQuery(sql)
+	if err == nil {
+		err = r.loadAhead(stmt)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -175,6 +175,9 @@ func (s *Session) Append(ctx context.Context, name string, given []types.Field, 
 	if err != nil {
 		return 0, err
 	}
+	if err := s.engine.connect(ctx); err != nil {
+		return 0, err
+	}
 	r := s.begin(ctx, nil)
 	err = r.writing(func() error {
 		t, to, err := r.target(parts)

@@ -29,6 +29,17 @@ type group struct {
 	files     int64 // live ones, as far as the list counts them
 }
 
+// rows adds up the live rows as the list counts them, which format v1 need not do.
+func (g *group) rows() (rows int64, known bool) {
+	for _, f := range g.manifests {
+		if f.AddedRows < 0 || f.ExistingRows < 0 {
+			return 0, false
+		}
+		rows += f.AddedRows + f.ExistingRows
+	}
+	return rows, rows > 0
+}
+
 type listed struct {
 	*manifest.File
 	id digest

@@ -272,6 +272,9 @@ func (p *planner) tasks(ctx context.Context, stats *plan.Stats, yield func(*Task
 
 // estimate adds up the rows of the files that may match, deleted rows too.
 func (p *planner) estimate(ctx context.Context) (rows int64, err error) {
+	if rows, known := p.list.data.rows(); known && p.filter == nil {
+		return rows, nil
+	}
 	data, err := p.dataManifests(ctx)
 	if err != nil {
 		return 0, err

@@ -19,6 +19,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
+	"github.com/icelite/icelite/internal/ahead"
 	"github.com/icelite/icelite/internal/object"
 	"github.com/icelite/icelite/storage"
 )
@@ -54,9 +55,18 @@ func (c *client) Get(ctx context.Context, name object.Name, r object.Range) (obj
 	if err != nil {
 		return object.Content{}, err
 	}
-	// Azure has no ranges from the end. The start holds all of a small file, and tells a large one's size.
-	options := &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: max(r.Offset, 0), Count: r.Length}}
-	out, err := box.NewBlobClient(name.Key).DownloadStream(ctx, options)
+	download := func(offset int64) (blob.DownloadStreamResponse, error) {
+		return box.NewBlobClient(name.Key).DownloadStream(ctx, &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: offset, Count: r.Length}})
+	}
+	offset := r.Offset
+	if offset < 0 {
+		// Azure has no ranges from the end. Any other range tells the size, in case the file is not as large as is thought.
+		offset = max(ahead.Size(ctx)-r.Length, 0)
+	}
+	out, err := download(offset)
+	if r.Offset < 0 && offset > 0 && errors.Is(translate(err), io.ErrUnexpectedEOF) {
+		out, err = download(0)
+	}
 	if err != nil {
 		return object.Content{}, translate(err)
 	}

@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/icelite/icelite/internal/ahead"
 	"github.com/icelite/icelite/internal/fake"
 	"github.com/icelite/icelite/storage"
 )
@@ -52,5 +54,25 @@ func TestSASTokenOfTheAccountIsUsedAndHidden(t *testing.T) {
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) { fake.Hangup(w, r) })
 	if _, err := store.ReadFile(t.Context(), "abfss://c@one.dfs.core.windows.net/f"); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Errorf("a network fault: %v", err)
+	}
+}
+
+func TestATailTakesOneRequestIfTheSizeIsKnown(t *testing.T) {
+	const content = "0123456789"
+	server := fake.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Range", r.Header.Get("x-ms-range"))
+		http.ServeContent(w, r, "", time.Time{}, strings.NewReader(content))
+	}))
+	store, err := open(t.Context(), storage.Settings{Client: http.DefaultClient, Properties: map[string]string{
+		"adls.endpoint": server.URL, "adls.anonymous": "true",
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for thought, requests := range map[int64]int{10: 1, 0: 2, 8: 2, 11: 2, 100: 3} {
+		tail, size, err := store.ReadTail(ahead.WithSize(t.Context(), thought), "abfss://c@a.dfs.core.windows.net/f", 3)
+		if got := server.Requests(); string(tail) != "789" || size != 10 || err != nil || len(got) != requests {
+			t.Errorf("thought to be %d bytes: got %q of %d in %d requests, %v", thought, tail, size, len(got), err)
+		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/icelite/icelite/internal/ahead"
 	"github.com/icelite/icelite/storage"
 )
 
@@ -90,9 +91,12 @@ func sizes(s suite) {
 		path := s.write(fmt.Sprint(size), data)
 		s.wantContent(path, data)
 		for _, n := range []int{0, 1, 8, 1000, 70_000} {
-			tail, total, err := s.store.ReadTail(s.Context(), path, int64(n))
-			if err != nil || total != int64(size) || !bytes.Equal(tail, data[max(size-n, 0):]) {
-				s.Errorf("ReadTail(%d of %d) gave %d bytes of %d, %v", n, size, len(tail), total, err)
+			// Manifests record a file's size, rightly or not.
+			for _, thought := range []int{0, size, size - 1, size + 1, 2*size + n} {
+				tail, total, err := s.store.ReadTail(ahead.WithSize(s.Context(), int64(thought)), path, int64(n))
+				if err != nil || total != int64(size) || !bytes.Equal(tail, data[max(size-n, 0):]) {
+					s.Errorf("ReadTail(%d of %d) gave %d bytes of %d, %v", n, size, len(tail), total, err)
+				}
 			}
 		}
 		for _, r := range [][2]int{{0, size}, {0, size / 2}, {size / 3, size / 2}, {size / 100, size}} {

@@ -1,0 +1,95 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/meyer/ast"
+
+	"github.com/icelite/icelite/internal/ahead"
+	"github.com/icelite/icelite/internal/rest"
+	"github.com/icelite/icelite/internal/syntax"
+	"github.com/icelite/icelite/metastore"
+)
+
+// mostAhead bounds the tables that a statement asks a catalog for at once.
+const mostAhead = 16
+
+// answer is what the catalog said of a table.
+type answer struct {
+	entry *metastore.Table
+	err   error
+}
+
+// loadAhead opens the catalog if it is not open yet. The binder meets tables one by one, and each would cost a round
+// trip to a REST catalog, so it also asks for all of a query's tables together.
+func (r *run) loadAhead(stmt *syntax.Statement) error {
+	e := r.engine
+	if !e.isREST || stmt.Select == nil || r.attached {
+		return e.connect(r.ctx)
+	}
+	names, ctx := r.unseen(stmt), r.ctx
+	if !e.connected.Load() {
+		tables := make([]rest.Identifier, len(names))
+		for i, name := range names {
+			tables[i] = rest.Identifier{Namespace: name.Namespace, Name: name.Table}
+		}
+		ctx = rest.WithEarly(ctx, tables)
+	}
+	if err := e.connect(ctx); err != nil {
+		return err
+	}
+	r.answers = map[string]answer{}
+	load := func(ctx context.Context, name metastore.Name) (a answer, _ error) {
+		a.entry, a.err = e.catalog.Load(ctx, name)
+		return a, nil
+	}
+	for a, err := range ahead.Map(ctx, ahead.Pace{Width: len(names), Remote: true}, ahead.Slice(names), load) {
+		if err != nil {
+			return err
+		}
+		r.answers[nameKey(names[len(r.answers)])] = a
+	}
+	return nil
+}
+
+// unseen returns names that binding the query will ask the catalog for.
+func (r *run) unseen(stmt *syntax.Statement) (names []metastore.Name) {
+	var refs []*ast.TableRef
+	ctes := map[string]bool{}
+	ast.Walk(stmt.Select, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.CTE:
+			ctes[strings.ToLower(n.Name.Name)] = true
+		case *ast.TableRef:
+			if n.Select == nil && n.List == nil {
+				refs = append(refs, n)
+			}
+		}
+		return true
+	})
+	for _, ref := range refs {
+		parts := stmt.Parts(ref.Name.Name)
+		name := r.engine.fullName(parts)
+		key := nameKey(name)
+		at, _ := stmt.AsOf(ref)
+		_, settled := r.engine.settled.Load(key)
+		switch {
+		case len(name.Namespace) == 0, len(parts) == 1 && ctes[strings.ToLower(name.Table)]:
+		case at == nil && (ref.HasArgs || settled), r.tables[key] != nil, r.knownAbsent(name) != nil:
+		case len(names) < mostAhead && !slices.ContainsFunc(names, func(n metastore.Name) bool { return nameKey(n) == key }):
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// ask returns the catalog's current version of a table.
+func (r *run) ask(name metastore.Name) (*metastore.Table, error) {
+	if a, ok := r.answers[nameKey(name)]; ok {
+		delete(r.answers, nameKey(name))
+		return a.entry, a.err
+	}
+	return r.engine.catalog.Load(r.ctx, name)
+}
