@@ -6,6 +6,7 @@ source "$(dirname "$0")/servers/servers.sh"
 peers_spark_catalogs
 start_postgres
 start_s3
+start_minio
 start_azure
 start_gcs
 start_rest

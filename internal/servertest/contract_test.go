@@ -57,12 +57,15 @@ func buckets(t *testing.T) map[string]bucket {
 	}
 	all := sas.ContainerPermissions{Read: true, Create: true, Write: true, Delete: true, List: true}
 	_, token, _ := strings.Cut(must(lake.GetSASURL(all, time.Now().Add(time.Hour), nil)), "?")
+	env("AWS_ENDPOINT_URL_STS")
 	const azure = "abfss://lake@icelite.dfs.core.windows.net/"
 	return map[string]bucket{
-		"S3":        {"s3://lake/" + unique(), env("ICELITE_S3_OPTIONS")},
-		"GCS":       {"gs://lake/" + unique(), "gcs.no-auth=true&gcs.service.host=" + env("ICELITE_GCS_ENDPOINT")},
-		"Azure key": {azure + unique(), "adls.endpoint=" + endpoint + "&adls.account-key=" + key},
-		"Azure SAS": {azure + unique(), "adls.endpoint=" + endpoint + "&adls.sas-token.icelite=" + url.QueryEscape(token)},
+		"S3":                {"s3://lake/" + unique(), env("ICELITE_S3_OPTIONS")},
+		"MinIO":             {"s3://lake/" + unique(), env("ICELITE_MINIO_OPTIONS")},
+		"MinIO with a role": {"s3://lake/" + unique(), env("ICELITE_MINIO_OPTIONS") + "&client.assume-role.arn=arn:minio:iam:::role/lake"},
+		"GCS":               {"gs://lake/" + unique(), "gcs.no-auth=true&gcs.service.host=" + env("ICELITE_GCS_ENDPOINT")},
+		"Azure key":         {azure + unique(), "adls.endpoint=" + endpoint + "&adls.account-key=" + key},
+		"Azure SAS":         {azure + unique(), "adls.endpoint=" + endpoint + "&adls.sas-token.icelite=" + url.QueryEscape(token)},
 		"Azure connection string": {azure + unique(),
 			"adls.connection-string=AccountName=icelite;AccountKey=" + key + ";BlobEndpoint=" + endpoint},
 	}

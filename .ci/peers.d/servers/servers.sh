@@ -9,6 +9,7 @@ servers_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 source "$servers_dir/../lib.sh"
 
 SEAWEEDFS_VERSION=4.18
+MINIO_VERSION=2025.01.20.14.49.07
 AZURITE_VERSION=3.37.0
 FAKE_GCS_VERSION=1.56.1
 JETTY_VERSION=12.1.12
@@ -123,6 +124,26 @@ EOF
   await seaweedfs "${put[@]}" --data ready "$ICELITE_S3_ENDPOINT/lake/ready"
   await seaweedfs answers --fail -X PUT --aws-sigv4 aws:amz:us-east-1:s3tables --user "$ICELITE_S3_KEY:$ICELITE_S3_SECRET" \
     --json '{"name": "tables"}' "$ICELITE_S3_ENDPOINT/buckets"
+}
+
+install_minio() {
+  [[ -x $1/bin/minio ]] || micromamba create -q -y -p "$1" -c conda-forge "minio-server=$MINIO_VERSION" >&2
+}
+
+# start_minio: MinIO with the empty bucket "lake". Needs micromamba. Exports ICELITE_MINIO_OPTIONS, the
+# DSN options that reach it, and AWS_ENDPOINT_URL_STS, so that roles are assumed there.
+start_minio() {
+  local home=$ICELITE_PEERS/minio-$MINIO_VERSION p
+  peers_locked install_minio "$home"
+  read -ra p <<<"$(free_ports 2)"
+  local endpoint=http://127.0.0.1:${p[0]}
+  export AWS_ENDPOINT_URL_STS=$endpoint
+  export ICELITE_MINIO_OPTIONS="s3.endpoint=$endpoint&s3.region=us-east-1&s3.access-key-id=owner&s3.secret-access-key=owner-secret"
+  serve minio env MINIO_ROOT_USER=owner MINIO_ROOT_PASSWORD=owner-secret MINIO_UPDATE=off MINIO_BROWSER=off \
+    "$home/bin/minio" server --quiet --certs-dir "$SERVERS/minio-certs" --address "127.0.0.1:${p[0]}" \
+    --console-address "127.0.0.1:${p[1]}" "$SERVERS/minio"
+  await minio answers --fail -X PUT --aws-sigv4 aws:amz:us-east-1:s3 --user owner:owner-secret \
+    -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' "$endpoint/lake"
 }
 
 install_azurite() {
