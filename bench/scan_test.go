@@ -9,22 +9,28 @@ import (
 
 	"github.com/icelite/icelite/bench/tpch"
 	"github.com/icelite/icelite/bench/worker"
-	_ "github.com/icelite/icelite/driver"
+	"github.com/icelite/icelite/driver"
 )
 
-// inBothModes times queries on the tables that data/make.sh makes, with the default cache and with none.
-func inBothModes(b *testing.B, query func(*rand.Rand) string) {
+// open opens the tables that data/make.sh makes.
+func open(b *testing.B, options string) *sql.DB {
 	warehouse := os.Getenv("ICELITE_BENCH_DATA")
 	if warehouse == "" {
 		b.Fatal("first run: . bench/data/make.sh")
 	}
+	db, err := sql.Open("icelite", warehouse+"?namespace=plain"+options)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// inBothModes times queries with the default cache and with none.
+func inBothModes(b *testing.B, query func(*rand.Rand) string) {
 	for _, mode := range [][2]string{{"warm", ""}, {"uncached", "&cache=0"}} {
 		b.Run(mode[0], func(b *testing.B) {
-			db, err := sql.Open("icelite", warehouse+"?namespace=plain"+mode[1])
-			if err != nil {
-				b.Fatal(err)
-			}
-			b.Cleanup(func() { _ = db.Close() })
+			db := open(b, mode[1])
 			r := rand.New(rand.NewPCG(1, 1))
 			run := func() {
 				if _, err := worker.All(db, query(r)); err != nil {
@@ -71,4 +77,22 @@ func BenchmarkQuery(b *testing.B) {
 		b.Skip("ICELITE_BENCH_QUERY is not set")
 	}
 	inBothModes(b, func(*rand.Rand) string { return query })
+}
+
+func BenchmarkArrow(b *testing.B) {
+	db := open(b, "&cache=0")
+	b.ReportAllocs()
+	for b.Loop() {
+		batches, err := driver.QueryArrow(b.Context(), db, "SELECT * FROM lineitem")
+		if err != nil {
+			b.Fatal(err)
+		}
+		var sum worker.Checksum
+		for batches.Next() {
+			sum.Add(batches.RecordBatch())
+		}
+		if batches.Release(); batches.Err() != nil {
+			b.Fatal(batches.Err())
+		}
+	}
 }

@@ -22,7 +22,7 @@ const (
 	splitRows  = 640_000
 	splitBytes = 32 << 20
 	// splitValues keeps a wide split's rows few enough to wait in memory until their turn in a stream.
-	splitValues = 2_000_000
+	splitValues = 1_280_000
 	pageRows    = 20_000
 	// maxGroupSplits keeps a false row count from filling memory with splits.
 	maxGroupSplits = 1 << 12

@@ -49,32 +49,26 @@ func fill[T any](s []T, v T) {
 	}
 }
 
-// run is a part of the hybrid encoding: count copies of value or, if packed is set, count values in it.
-type run struct {
-	count  int
-	value  uint32
-	packed []byte
-}
-
-// nextRun reads a run of at most limit values from the padded src, and returns what follows it.
-func nextRun(src []byte, width uint, limit int) (run, []byte, error) {
+// nextRun reads a part of the hybrid encoding, of at most limit values, from the padded src: count copies of value or,
+// if packed is set, count values in it. The results are few enough to come back in registers.
+func nextRun(src []byte, width uint, limit int) (count int, value uint32, packed, rest []byte, ok bool) {
 	header, n := binary.Uvarint(src)
 	if n <= 0 || header>>32 != 0 {
-		return run{}, nil, errShort
+		return 0, 0, nil, nil, false
 	}
 	src = src[n:]
-	r, size := run{count: int(min(header>>1, uint64(limit)))}, int(width+7)/8
+	count, size := int(min(header>>1, uint64(limit))), int(width+7)/8
 	if header&1 == 0 {
-		r.value = binary.LittleEndian.Uint32(src[:4]) & (1<<(8*size) - 1)
+		value = binary.LittleEndian.Uint32(src[:4]) & (1<<(8*size) - 1)
 	} else {
 		// Some writers leave out the unused end of the last run.
-		r.count, r.packed = int(min(header>>1*8, uint64(limit))), src
-		size = (r.count*int(width) + 7) / 8
+		count, packed = int(min(header>>1*8, uint64(limit))), src
+		size = (count*int(width) + 7) / 8
 	}
 	if size > len(src) {
-		return run{}, nil, errShort
+		return 0, 0, nil, nil, false
 	}
-	return r, src[size:], nil
+	return count, value, packed, src[size:], true
 }
 
 // decodeRuns fills dst from the hybrid of repeated and bit-packed runs. src is padded.
@@ -87,16 +81,16 @@ func decodeRuns(dst []uint32, src []byte, width uint) error {
 		return nil
 	}
 	for len(dst) > 0 {
-		r, rest, err := nextRun(src, width, len(dst))
-		if err != nil {
-			return err
+		count, value, packed, rest, ok := nextRun(src, width, len(dst))
+		if !ok {
+			return errShort
 		}
-		if r.packed != nil {
-			unpack(view[int32](dst[:r.count]), r.packed, width)
+		if packed != nil {
+			unpack(view[int32](dst[:count]), packed, width)
 		} else {
-			fill(dst[:r.count], r.value)
+			fill(dst[:count], value)
 		}
-		dst, src = dst[r.count:], rest
+		dst, src = dst[count:], rest
 	}
 	return nil
 }
@@ -104,18 +98,18 @@ func decodeRuns(dst []uint32, src []byte, width uint) error {
 // decodeNulls is decodeRuns for definition levels of one bit, where 0 is NULL. Both slices are padded.
 func decodeNulls(dst []bool, src []byte) error {
 	for len(dst) > 0 {
-		r, rest, err := nextRun(src, 1, len(dst))
+		count, value, packed, rest, ok := nextRun(src, 1, len(dst))
 		switch {
-		case err != nil:
-			return err
-		case r.value > 1:
+		case !ok:
+			return errShort
+		case value > 1:
 			return errLevel
-		case r.packed != nil:
-			expandBits(dst[:r.count], r.packed, 0xff)
+		case packed != nil:
+			expandBits(dst[:count], packed, 0xff)
 		default:
-			fill(dst[:r.count], r.value == 0)
+			fill(dst[:count], value == 0)
 		}
-		dst, src = dst[r.count:], rest
+		dst, src = dst[count:], rest
 	}
 	return nil
 }

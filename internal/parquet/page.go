@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/icelite/icelite/internal/types"
@@ -189,6 +188,8 @@ func (p *page) appendStrings(v *vector.Vector, at picks, with *reading) {
 		clear(dst)
 	case p.coded:
 		lookUp(dst, with.codes.strings.Values, p.readCodes(at, &with.scratch))
+	case !p.compact && !with.borrows && at.rows == nil && p.nulls == nil:
+		v.Text = joinStrings(dst, p.text, p.ints[at.from:at.to])
 	case !p.compact:
 		p.cutStrings(dst, at, with.borrows)
 	case at.rows == nil:
@@ -200,39 +201,6 @@ func (p *page) appendStrings(v *vector.Vector, at picks, with *reading) {
 		for i, row := range at.rows {
 			entry := int(row) + at.shift
 			dst[i] = p.text[p.offsets[entry]:p.offsets[entry+1]]
-		}
-	}
-}
-
-// extent says where a string is in a plain page's text. Strings proper would give the collector work for every value.
-func extent(start, size int) int64 { return int64(start)<<32 | int64(start+size) }
-
-func cut(text string, extent int64) string { return text[extent>>32 : uint32(extent)] }
-
-// cutStrings reads the strings of a plain page. Unless it may borrow them it copies them, all in one allocation.
-func (p *page) cutStrings(dst []string, at picks, borrows bool) {
-	if at.rows == nil && len(dst) > 0 {
-		extents := p.ints[at.from:at.to]
-		text, shift := p.text, int64(0)
-		if start := extents[0] >> 32; !borrows {
-			text, shift = strings.Clone(text[start:uint32(extents[len(extents)-1])]), extent(int(start), 0)
-		}
-		for i, e := range extents {
-			dst[i] = cut(text, e-shift)
-		}
-		return
-	}
-	size := 0
-	for i, row := range at.rows {
-		dst[i] = cut(p.text, p.ints[int(row)+at.shift])
-		size += len(dst[i])
-	}
-	if !borrows {
-		var all strings.Builder
-		all.Grow(size)
-		for i, s := range dst {
-			all.WriteString(s)
-			dst[i] = all.String()[all.Len()-len(s):]
 		}
 	}
 }

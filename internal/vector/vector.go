@@ -26,6 +26,8 @@ type Vector struct {
 	Wides  []types.Int128
 	// Strings also holds a variant: its metadata followed by its value.
 	Strings []string
+	// Text is a hint: memory of this vector's own in which Strings may lie end to end. Whoever uses it checks that they do.
+	Text string
 
 	// Dict, if set, stands in for Strings: row i is Dict.Values[Codes[i]].
 	Dict  *Dict
@@ -54,7 +56,7 @@ func New(t types.Type) *Vector {
 
 // Reset empties v and keeps its memory.
 func (v *Vector) Reset() {
-	v.Len, v.Dict = 0, nil
+	v.Len, v.Dict, v.Text = 0, nil, ""
 	v.Nulls, v.Ints, v.Floats, v.Wides = v.Nulls[:0], v.Ints[:0], v.Floats[:0], v.Wides[:0]
 	v.Strings, v.Codes = v.Strings[:0], v.Codes[:0]
 	for _, child := range v.Children {
