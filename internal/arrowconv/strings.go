@@ -15,12 +15,11 @@ const shortTexts = 256
 func exportStrings(m *arena, v *vector.Vector) (offsets []int32, data []byte, err error) {
 	offsets = take[int32](m, v.Len+1)
 	switch {
-	case len(v.Nulls) > 0:
 	case v.Dict == nil:
 		if isJoined(v.Text, v.Strings[:v.Len], offsets[1:]) {
 			return offsets, unsafe.Slice(unsafe.StringData(v.Text), len(v.Text)), nil
 		}
-	case len(v.Dict.Values) <= shortTexts && v.Len <= math.MaxInt32/32:
+	case len(v.Nulls) == 0 && len(v.Dict.Values) <= shortTexts && v.Len <= math.MaxInt32/32:
 		longest := 0
 		for _, text := range v.Dict.Values {
 			longest = max(longest, len(text))

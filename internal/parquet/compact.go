@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
-	"strings"
 	"unsafe"
 
 	"github.com/parquet-go/bitpack"
@@ -110,7 +109,10 @@ func (d *decoder) compacted(dict *dictionary) (*page, int64) {
 	case d.coded:
 		p.coded, p.packed = true, pack(view[int32](d.codes), 0, dict.codeWidth())
 	case d.class == types.Strings:
-		p.text, p.offsets = d.joinStrings()
+		p.text, p.offsets = joinStrings(d.text, d.ints), make([]uint32, d.entries+1)
+		for i, e := range d.ints {
+			p.offsets[i+1] = p.offsets[i] + sizeOf(e)
+		}
 	case d.class == types.Wides && !d.narrow():
 		p.wides = clone(d.wides)
 	default:
@@ -140,20 +142,4 @@ func (d *decoder) narrow() bool {
 		d.ints[i] = int64(x.Lo)
 	}
 	return true
-}
-
-func (p *page) joinStrings() (string, []uint32) {
-	offsets, end := make([]uint32, len(p.ints)+1), 0
-	for i, e := range p.ints {
-		if p.nulls == nil || !p.nulls[i] {
-			end += len(cut(p.text, e))
-		}
-		offsets[i+1] = uint32(end)
-	}
-	var all strings.Builder
-	all.Grow(end)
-	for i, e := range p.ints {
-		all.WriteString(cut(p.text, e)[:offsets[i+1]-offsets[i]])
-	}
-	return all.String(), offsets
 }

@@ -70,7 +70,7 @@ func (d *decoder) decodeDictionary(h *pageHeader, stored []byte, chunk *Chunk) (
 	case d.entries == 0:
 	case d.class == types.Strings:
 		dict.strings, dict.bytes = &vector.Dict{Values: make([]string, d.entries)}, int64(len(body)+16*d.entries)
-		d.cutStrings(dict.strings.Values, picks{to: d.entries}, false)
+		d.cutStrings(dict.strings.Values, picks{to: d.entries}, &reading{})
 	case d.class == types.Wides:
 		dict.wides, dict.bytes = clone(d.wides), int64(16*d.entries)
 	default:
@@ -111,6 +111,11 @@ func (d *decoder) decodeData(h *pageHeader, stored []byte, chunk *Chunk, dict fu
 		d.ints = spreadInto(&d.buffers.ints, d.ints, d.nulls)
 		d.wides = spreadInto(&d.buffers.wides, d.wides, d.nulls)
 		d.codes = spreadInto(&d.buffers.codes, d.codes, d.nulls)
+		if d.class == types.Strings && !d.coded {
+			for i, null := range view[uint8](d.nulls) {
+				d.ints[i] &= int64(null) - 1 // a NULL is empty, so that its neighbour is not copied twice
+			}
+		}
 	}
 	return err
 }

@@ -188,10 +188,8 @@ func (p *page) appendStrings(v *vector.Vector, at picks, with *reading) {
 		clear(dst)
 	case p.coded:
 		lookUp(dst, with.codes.strings.Values, p.readCodes(at, &with.scratch))
-	case !p.compact && !with.borrows && at.rows == nil && p.nulls == nil:
-		v.Text = joinStrings(dst, p.text, p.ints[at.from:at.to])
 	case !p.compact:
-		p.cutStrings(dst, at, with.borrows)
+		v.Text = p.cutStrings(dst, at, with)
 	case at.rows == nil:
 		start := p.offsets[at.from]
 		for i, end := range p.offsets[at.from+1:][:len(dst)] {
