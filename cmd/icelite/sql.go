@@ -11,7 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/icelite/icelite"
 	"github.com/icelite/icelite/cmd/icelite/internal/output"
+	"github.com/icelite/icelite/driver"
+	"github.com/icelite/icelite/storage"
 )
 
 var formats = slices.Concat(output.TextFormats, output.BinaryFormats)
@@ -59,7 +62,14 @@ Rows go to standard output, and all else to standard error.`,
 					return err
 				}
 			}
-			return withDatabase(args[0], func(db *sql.DB) (err error) {
+			config, err := parseDSN(args[0])
+			if err != nil {
+				return err
+			}
+			if !interactive && config.CacheBytes == 0 && readsOnce(config, script) {
+				config.CacheBytes = -1
+			}
+			return withConfig(config, func(db *sql.DB) (err error) {
 				if r.conn, err = db.Conn(cmd.Context()); err != nil {
 					return err
 				}
@@ -82,4 +92,10 @@ Rows go to standard output, and all else to standard error.`,
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write to this `file`, whole or not at all; its extension can name the format")
 	cmd.Flags().BoolVar(&r.provenance, "provenance", false, "say which snapshot and schema of each table was read")
 	return cmd
+}
+
+// readsOnce reports one statement on local tables. Filling the cache would cost it time and memory, and save nothing.
+func readsOnce(config icelite.Config, script string) bool {
+	statements, _ := driver.Statements(script + "\n;")
+	return len(statements) == 1 && !storage.IsRemote(config.Location) && len(config.Properties) == 0
 }
