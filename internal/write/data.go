@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -12,9 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/icelite/icelite/internal/deletes"
 	"github.com/icelite/icelite/internal/fault"
@@ -29,8 +30,14 @@ import (
 // MemoryProperty bounds the bytes of rows that one write holds before it puts them in files.
 const MemoryProperty = "write.icelite.buffer-bytes"
 
-// maxOpenFiles bounds file handles, and the upload buffers of object stores.
-const maxOpenFiles = 32
+const (
+	// maxStreams bounds the partitions whose files are written while rows still come.
+	maxStreams = 16
+	// pourBytes is the packed rows that are worth handing to a file.
+	pourBytes = 1 << 20
+	// maxSpillBytes bounds the temporary file.
+	maxSpillBytes = 8 << 30
+)
 
 const sliceRows = 2 * vector.BatchRows
 
@@ -42,10 +49,9 @@ var lineage = []types.Field{
 
 // dataWriter sorts rows into the data files of the table's default spec.
 //
-// Each partition gathers its rows in memory. When together they hold too much,
-// the largest are written out, so any number of partitions fits. Input that is
-// clustered by partition gives one file for each; scattered input that is larger
-// than the buffer gives several.
+// The first few partitions with many rows stream them to their files. The others'
+// rows are held, in a quarter of the buffer and then in a temporary file, and are
+// written at the end. So a partition gets one file in whatever order rows come.
 type dataWriter struct {
 	ctx     context.Context
 	abandon context.CancelFunc
@@ -58,27 +64,25 @@ type dataWriter struct {
 
 	target, budget int64
 	name           string
-	made           int
+	made           atomic.Int64
 
 	partitions map[string]*partition
 	order      []*partition // as they were first seen
-	open       []*partition // whose files exist, least lately written first
-	memory     int64
-
-	// scattered gathers batches once they are seen to touch many partitions, so that each gets its rows more than a few at a time.
-	scattered      *vector.Batch
-	scatteredBytes int64
-
-	entries []manifest.Entry
+	streams    []*partition
+	packed     int64 // the memory of all held rows
+	spill      spillFile
 }
 
-// partition is the file in hand for one partition.
+// partition is the files of one partition.
 type partition struct {
 	values []types.Value
-	writer *parquetwrite.Writer
-	file   *lazyFile
 	rows   []int32 // of the current batch
-	memory int64
+	held
+	streaming bool
+
+	writer  *parquetwrite.Writer // of the file in hand
+	file    *lazyFile
+	entries []manifest.Entry // of the finished ones
 }
 
 // newDataWriter writes rows of the given fields: the current schema's, and perhaps lineage after them.
@@ -117,58 +121,53 @@ func parquetOptions(m *metadata.Table) parquetwrite.Options {
 }
 
 func (w *dataWriter) write(b *vector.Batch) error {
-	if err := w.ctx.Err(); err != nil {
-		return err
-	}
-	if w.scattered != nil && b.Len <= sliceRows {
-		w.scattered.AppendRows(b, nil)
-		for _, v := range b.Columns {
-			w.scatteredBytes += int64(parquetwrite.BytesOf(v, nil))
-		}
-		if w.scatteredBytes < w.budget/8 {
-			return nil
-		}
-		return w.drain()
-	}
-	err := w.drain()
 	// A large batch goes in by slices, so that files roll and memory is bounded within it too.
-	for from := 0; from < b.Len && err == nil; from += sliceRows {
-		err = w.distribute(b, from, min(from+sliceRows, b.Len))
-	}
-	return err
-}
-
-func (w *dataWriter) drain() error {
-	b := w.scattered
-	if b == nil || b.Len == 0 {
-		return nil
-	}
-	defer b.Reset()
-	w.scatteredBytes = 0
-	return w.distribute(b, 0, b.Len)
-}
-
-// distribute hands some rows of b to their partitions.
-func (w *dataWriter) distribute(b *vector.Batch, from, to int) error {
-	touched, err := w.divide(b, from, to)
-	if len(touched) > maxOpenFiles && w.scattered == nil {
-		w.scattered = vector.NewBatch(typesOf(w.fields))
-	}
-	for i := 0; i < len(touched) && err == nil; i++ {
-		p := touched[i]
-		rows := p.rows
-		if p.rows = nil; len(touched) == 1 && b.Len <= sliceRows {
-			err = w.add(p, b, nil)
-			break
+	for from := 0; from < b.Len; from += sliceRows {
+		to := min(from+sliceRows, b.Len)
+		touched, err := w.divide(b, from, to)
+		for i := 0; i < len(touched) && err == nil; i++ {
+			p := touched[i]
+			if len(touched) == 1 && b.Len <= sliceRows {
+				err = w.route(p, b, nil, true)
+			} else {
+				err = w.route(p, b, p.rows, len(p.rows)*2*maxStreams >= to-from)
+			}
+			p.rows = nil
 		}
-		for ; len(rows) > 0 && err == nil; rows = rows[min(sliceRows, len(rows)):] {
-			err = w.add(p, b, rows[:min(sliceRows, len(rows))])
+		if err == nil {
+			err = w.relieve()
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if err == nil && w.memory > w.budget && len(w.order) > 1 {
-		err = w.relieve()
+	return w.ctx.Err()
+}
+
+// route gives p some rows of b; nil rows means all. Unless they are a fair share of b they are
+// packed first, since a Parquet writer keeps their strings, and with each the page that it lies in.
+func (w *dataWriter) route(p *partition, b *vector.Batch, rows []int32, fair bool) error {
+	if !p.streaming && len(w.streams) < maxStreams && (fair || p.bytes >= pourBytes) {
+		p.streaming, w.streams = true, append(w.streams, p)
 	}
-	return err
+	w.packed -= int64(cap(p.packed))
+	defer func() { w.packed += int64(cap(p.packed)) }()
+	if p.streaming && (fair || p.bytes >= pourBytes) {
+		if err := w.pour(p); err != nil {
+			return err
+		}
+		if fair {
+			return w.encode(p, b, rows)
+		}
+	}
+	if rows == nil {
+		rows = make([]int32, b.Len)
+		for i := range rows {
+			rows[i] = int32(i)
+		}
+	}
+	p.add(b, rows)
+	return nil
 }
 
 // divide returns the partitions that have rows in a slice of b, with those rows noted.
@@ -217,102 +216,130 @@ func (w *dataWriter) divide(b *vector.Batch, from, to int) (touched []*partition
 	return touched, nil
 }
 
-func (w *dataWriter) add(p *partition, b *vector.Batch, rows []int32) (err error) {
+// encode adds rows to p's file, and starts another at the target size.
+func (w *dataWriter) encode(p *partition, b *vector.Batch, rows []int32) (err error) {
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
 	if p.writer == nil {
-		w.made++
-		path := fmt.Sprintf("%s/%s%05d-%s.parquet", DataFolder(w.m), partitionFolder(w.spec, p.values), w.made, w.name)
+		path := fmt.Sprintf("%s/%s%05d-%s.parquet", DataFolder(w.m), partitionFolder(w.spec, p.values), w.made.Add(1), w.name)
 		p.file = &lazyFile{ctx: w.ctx, files: w.files, path: path}
 		if p.writer, err = parquetwrite.New(p.file, w.fields, w.options); err != nil {
 			return err
 		}
 	}
-	if err := p.writer.Write(b, rows); err != nil {
+	if err := p.writer.Write(b, rows); err != nil || p.writer.Size() < w.target {
 		return err
 	}
-	if p.writer.Size() >= w.target {
-		return w.finish([]*partition{p})
-	}
-	return w.account(p)
+	return w.closeFile(p)
 }
 
-// account notes what p now holds, and closes the stalest file if too many are open.
-func (w *dataWriter) account(p *partition) error {
-	now := p.writer.Memory()
-	w.memory, p.memory = w.memory+now-p.memory, now
-	if p.file.out == nil {
+// pour moves p's held rows to its file.
+func (w *dataWriter) pour(p *partition) error {
+	if p.bytes == 0 {
 		return nil
 	}
-	if w.open = append(slices.DeleteFunc(w.open, func(other *partition) bool { return other == p }), p); len(w.open) > maxOpenFiles {
-		return w.finish([]*partition{w.open[0]})
+	return p.pour(&w.spill, typesOf(w.fields), func(b *vector.Batch) error { return w.encode(p, b, nil) })
+}
+
+func (p *partition) memory() int64 {
+	if p.writer == nil {
+		return 0
+	}
+	return p.writer.Memory()
+}
+
+// relieve keeps the held rows and the streams within their shares of the buffer.
+func (w *dataWriter) relieve() error {
+	if w.packed > w.budget/4 {
+		// Without room in the temporary folder, more files are better than a failure.
+		if w.spill.size > maxSpillBytes || slices.ContainsFunc(w.order, func(p *partition) bool { return w.spill.take(&p.held) != nil }) {
+			return w.finish()
+		}
+		w.packed = 0
+	}
+	for len(w.sources) > 0 { // an unpartitioned table keeps to its row group size
+		total := int64(0)
+		for _, p := range w.streams {
+			total += p.memory()
+		}
+		if total <= w.budget/4*3 {
+			break
+		}
+		p := slices.MaxFunc(w.streams, func(a, b *partition) int { return cmp.Compare(a.memory(), b.memory()) })
+		before := p.memory()
+		err := p.writer.Flush()
+		if err == nil && p.memory() > before/2 {
+			err = w.closeFile(p) // what is left is its footer
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// relieve frees a third of the budget. A partition with enough for a fair row
-// group keeps its file open for more; the others' files are finished.
-func (w *dataWriter) relieve() error {
-	holding := slices.DeleteFunc(slices.Clone(w.order), func(p *partition) bool { return p.writer == nil })
-	slices.SortStableFunc(holding, func(a, b *partition) int { return cmp.Compare(b.memory, a.memory) })
-	var small []*partition
-	for freed := int64(0); len(holding) > 0 && w.memory-freed > w.budget/3*2; holding = holding[1:] {
-		p := holding[0]
-		if p.writer == nil {
-			continue
-		}
-		if p.memory >= w.budget/maxOpenFiles {
-			before := p.memory
-			if err := errors.Join(p.writer.Flush(), w.account(p)); err != nil {
+// finish writes all held rows and closes every file.
+func (w *dataWriter) finish() error {
+	// Small partitions are written many at a time, to hide the wait for storage, and large ones two at a time.
+	most := max(w.budget/2, 1)
+	room := semaphore.NewWeighted(2 * most)
+	waiting := slices.DeleteFunc(slices.Clone(w.order), func(p *partition) bool { return p.streaming || p.bytes == 0 })
+	for _, partitions := range [][]*partition{w.streams, waiting} {
+		err := Parallel(len(partitions), func(i int) error {
+			p := partitions[i]
+			share := min(8*p.bytes, most)
+			if err := room.Acquire(w.ctx, share); err != nil {
 				return err
 			}
-			if p.memory < before/2 {
-				continue
+			defer room.Release(share)
+			if err := w.pour(p); err != nil {
+				return err
 			}
+			p.streaming = false
+			return w.closeFile(p)
+		})
+		if err != nil {
+			return err
 		}
-		small, freed = append(small, p), freed+p.memory
 	}
-	return w.finish(small)
+	w.streams, w.packed = nil, 0
+	w.spill.discard()
+	return nil
 }
 
-// finish closes the files of the partitions that have one.
-func (w *dataWriter) finish(partitions []*partition) error {
-	partitions = slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool { return p.writer == nil })
-	entries := make([]manifest.Entry, len(partitions))
-	err := Parallel(len(partitions), func(i int) error {
-		p := partitions[i]
-		summary, err := p.writer.Close()
-		if err == nil {
-			err = p.file.close()
-		}
-		if err == nil {
-			entries[i] = newEntry(p.file.path, w.spec.ID, p.values)
-			describeFile(&entries[i], summary, metricsOf(w.m))
-			p.writer, p.file = nil, nil
-		}
-		return err
-	})
+func (w *dataWriter) closeFile(p *partition) error {
+	if p.writer == nil {
+		return nil
+	}
+	summary, err := p.writer.Close()
+	if err == nil {
+		err = p.file.close()
+	}
 	if err != nil {
 		return err
 	}
-	for _, p := range partitions {
-		w.memory, p.memory = w.memory-p.memory, 0
-	}
-	w.open = slices.DeleteFunc(w.open, func(p *partition) bool { return p.writer == nil })
-	w.entries = append(w.entries, entries...)
+	e := newEntry(p.file.path, w.spec.ID, p.values)
+	describeFile(&e, summary, metricsOf(w.m))
+	p.entries, p.writer, p.file = append(p.entries, e), nil, nil
 	return nil
 }
 
 // close finishes every file and returns them all.
-func (w *dataWriter) close() ([]manifest.Entry, error) {
-	err := w.drain()
-	if err == nil {
-		err = w.finish(w.order)
+func (w *dataWriter) close() (entries []manifest.Entry, err error) {
+	if err := w.finish(); err != nil {
+		return nil, err
 	}
-	return w.entries, err
+	for _, p := range w.order {
+		entries = append(entries, p.entries...)
+	}
+	return entries, nil
 }
 
 // release ends the writer's goroutines and abandons the files that it has not finished.
 func (w *dataWriter) release() {
 	w.abandon()
+	w.spill.discard()
 	for _, p := range w.order {
 		if p.writer != nil {
 			p.writer.Abort()

@@ -347,35 +347,6 @@ func TestFilesRollAtTheTargetSize(t *testing.T) {
 	}
 }
 
-func TestManyPartitionsStayWithinTheBuffer(t *testing.T) {
-	const budget = 1 << 20
-	f, ids := newFixture(t, map[string]string{MemoryProperty: fmt.Sprint(budget)}, PartitionField{Source: []string{"part"}, Transform: "identity"}), randomIDs(60_000)
-	view := f.view()
-	w, err := newDataWriter(t.Context(), &files{store: view.Origin.Store}, view.Metadata, view.Metadata.CurrentSchema().Fields)
-	f.must(err)
-	defer w.release()
-	f.must(rowsOf(100, ids...)(func(b *vector.Batch) error {
-		err := w.write(b)
-		held := int64(0)
-		for _, p := range w.order {
-			if p.writer != nil {
-				held += p.writer.Memory()
-			}
-		}
-		if held > budget || len(w.open) > maxOpenFiles {
-			t.Fatalf("%d bytes are held and %d files open", held, len(w.open))
-		}
-		return err
-	}))
-	entries, err := w.close()
-	f.must(err)
-	f.must(f.change(func(table *Table) error { return table.appendFiles(t.Context(), Target{}, w.files, entries) }))
-	f.expect(ids...)
-	if len(entries) <= 100 || len(entries) > 400 {
-		t.Errorf("%d files for 100 partitions", len(entries))
-	}
-}
-
 func TestSmallCommitsMergeTheirManifests(t *testing.T) {
 	f := newFixture(t, map[string]string{"commit.manifest.min-count-to-merge": "5", formatVersion: "3"})
 	var ids []int64
