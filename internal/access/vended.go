@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/icelite/icelite/internal/web"
 	"github.com/icelite/icelite/storage"
 )
 
@@ -27,7 +28,7 @@ type Vended struct {
 	pool     *Pool
 	fetch    func(context.Context) ([]Credential, error)
 	current  atomic.Pointer[grant]
-	renewing chan struct{} // a lock whose wait can be cancelled
+	renewing *web.Gate
 }
 
 type grant struct {
@@ -38,7 +39,7 @@ type grant struct {
 
 // Vend returns a holder of the given credentials, which gets later ones from fetch.
 func (p *Pool) Vend(credentials []Credential, fetch func(context.Context) ([]Credential, error)) *Vended {
-	v := &Vended{pool: p, fetch: fetch, renewing: make(chan struct{}, 1)}
+	v := &Vended{pool: p, fetch: fetch, renewing: web.NewGate()}
 	v.Update(credentials)
 	return v
 }
@@ -135,18 +136,15 @@ func (v *Vended) do(ctx context.Context, path string, op func(storage.Store) err
 
 // renew returns a grant later than stale. Many reads that fail together cause one request.
 func (v *Vended) renew(ctx context.Context, stale *grant) (*grant, error) {
-	select {
-	case v.renewing <- struct{}{}:
-		defer func() { <-v.renewing }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if v.current.Load() == stale {
-		credentials, err := v.fetch(ctx)
-		if err != nil {
-			return nil, err
+	err := v.renewing.Do(ctx, func() error {
+		if v.current.Load() != stale {
+			return nil
 		}
-		v.Update(credentials)
-	}
-	return v.current.Load(), nil
+		credentials, err := v.fetch(ctx)
+		if err == nil {
+			v.Update(credentials)
+		}
+		return err
+	})
+	return v.current.Load(), err
 }

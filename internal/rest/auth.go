@@ -33,7 +33,7 @@ type auth struct {
 	grant    string                    // all that decides which tokens oauth gives
 	sign     Signer
 	current  atomic.Pointer[token]
-	fetching chan struct{} // a lock whose wait can be cancelled
+	fetching *web.Gate
 }
 
 type token struct {
@@ -44,7 +44,7 @@ type token struct {
 // newAuth keeps the token of previous, if it came from the same credentials.
 func newAuth(ctx context.Context, c *Client, previous *auth) (a *auth, err error) {
 	p := c.Properties
-	a = &auth{client: c, fetching: make(chan struct{}, 1)}
+	a = &auth{client: c, fetching: web.NewGate()}
 	kind := strings.ToLower(p["rest.auth.type"])
 	switch kind {
 	case "", "none", "oauth2", "basic", "sigv4":
@@ -123,28 +123,27 @@ func (a *auth) usable() (string, bool) {
 }
 
 func (a *auth) token(ctx context.Context) (string, error) {
-	if text, ok := a.usable(); ok {
+	text, ok := a.usable()
+	if ok {
 		return text, nil
 	}
-	select {
-	case a.fetching <- struct{}{}:
-		defer func() { <-a.fetching }()
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-	if text, ok := a.usable(); ok {
-		return text, nil
-	}
-	fetched, err := a.oauth.Token(context.WithValue(ctx, oauth2.HTTPClient, a.client.http))
-	if err != nil {
-		return "", cmp.Or(ctx.Err(), a.explain(err))
-	}
-	t := &token{text: fetched.AccessToken}
-	if !fetched.Expiry.IsZero() {
-		t.renewAt = fetched.Expiry.Add(-min(time.Until(fetched.Expiry)/10, 5*time.Minute))
-	}
-	a.current.Store(t)
-	return t.text, nil
+	err := a.fetching.Do(ctx, func() error {
+		if text, ok = a.usable(); ok {
+			return nil
+		}
+		fetched, err := a.oauth.Token(context.WithValue(ctx, oauth2.HTTPClient, a.client.http))
+		if err != nil {
+			return cmp.Or(ctx.Err(), a.explain(err))
+		}
+		text = fetched.AccessToken
+		t := &token{text: text}
+		if !fetched.Expiry.IsZero() {
+			t.renewAt = fetched.Expiry.Add(-min(time.Until(fetched.Expiry)/10, 5*time.Minute))
+		}
+		a.current.Store(t)
+		return nil
+	})
+	return text, err
 }
 
 func (a *auth) explain(err error) error {

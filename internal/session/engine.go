@@ -19,6 +19,7 @@ import (
 	"github.com/icelite/icelite/internal/rest"
 	"github.com/icelite/icelite/internal/table"
 	"github.com/icelite/icelite/internal/types"
+	"github.com/icelite/icelite/internal/web"
 	"github.com/icelite/icelite/metastore"
 )
 
@@ -33,7 +34,10 @@ type Engine struct {
 	remote Remote
 	isREST bool
 
-	opening   sync.Mutex
+	opening   *web.Gate
+	life      context.Context // ends at Close
+	end       context.CancelFunc
+	closing   sync.Mutex // keeps a catalog from being set after Close
 	closed    bool
 	connected atomic.Bool // catalog and pins are set
 	catalog   metastore.Catalog
@@ -56,7 +60,8 @@ func NewEngine(config icelite.Config) (*Engine, error) {
 	if given > 1 {
 		return nil, errors.New("give only one of the options ref, as_of and pins")
 	}
-	e := &Engine{config: config, cache: cache.Configured(config.CacheBytes), isREST: option.IsREST(config.Location)}
+	e := &Engine{config: config, cache: cache.Configured(config.CacheBytes), isREST: option.IsREST(config.Location), opening: web.NewGate()}
+	e.life, e.end = context.WithCancel(context.Background())
 	if config.Namespace != "" {
 		e.namespace = strings.Split(config.Namespace, ".")
 	}
@@ -75,10 +80,7 @@ func NewEngine(config icelite.Config) (*Engine, error) {
 
 // Session starts a session. It opens the catalog, unless the first statement can do that while it asks for its tables.
 func (e *Engine) Session(ctx context.Context) (*Session, error) {
-	e.opening.Lock()
-	closed := e.closed
-	e.opening.Unlock()
-	if closed {
+	if e.life.Err() != nil {
 		return nil, errClosed
 	}
 	if !e.isREST || !rest.Predictable(e.config.Properties) {
@@ -92,18 +94,32 @@ func (e *Engine) Session(ctx context.Context) (*Session, error) {
 var errClosed = errors.New("the connector is closed")
 
 // connect opens the catalog if it is not open yet.
-func (e *Engine) connect(ctx context.Context) (err error) {
+func (e *Engine) connect(ctx context.Context) error {
 	if e.connected.Load() {
 		return nil
 	}
-	e.opening.Lock()
-	defer e.opening.Unlock()
-	switch {
-	case e.closed:
-		return errClosed
-	case e.connected.Load():
-		return nil
-	case e.config.Pins != "":
+	return e.opening.Do(ctx, func() error {
+		e.closing.Lock()
+		defer e.closing.Unlock()
+		if e.connected.Load() {
+			return nil
+		}
+		if e.life.Err() != nil {
+			return errClosed
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(e.life, cancel)()
+		err := e.openCatalog(ctx)
+		if err != nil && e.life.Err() != nil {
+			return errClosed
+		}
+		return err
+	})
+}
+
+func (e *Engine) openCatalog(ctx context.Context) (err error) {
+	if e.config.Pins != "" {
 		if e.pins, err = pinfile.Read(e.config.Pins); err != nil {
 			return err
 		}
@@ -118,10 +134,11 @@ func (e *Engine) connect(ctx context.Context) (err error) {
 	return nil
 }
 
-// Close releases the catalog and the remote engine.
+// Close releases the catalog and the remote engine. It does not wait for a catalog that has yet to answer.
 func (e *Engine) Close() (err error) {
-	e.opening.Lock()
-	defer e.opening.Unlock()
+	e.end()
+	e.closing.Lock()
+	defer e.closing.Unlock()
 	if e.catalog != nil && !e.closed {
 		err = e.catalog.Close()
 	}
