@@ -24,7 +24,7 @@ import (
 type Signer func(ctx context.Context, request *http.Request, body []byte) error
 
 // NewSigV4 is set by importing storage/s3.
-var NewSigV4 func(ctx context.Context, host string, properties map[string]string) (Signer, error)
+var NewSigV4 func(ctx context.Context, client *http.Client, host string, properties map[string]string) (Signer, error)
 
 // auth proves who is calling: by a fixed token, OAuth2 client credentials, a password, or SigV4.
 type auth struct {
@@ -85,7 +85,7 @@ func newAuth(ctx context.Context, c *Client, previous *auth) (a *auth, err error
 			return a, nil
 		}
 		u, _ := url.Parse(c.uri) // Client.with has parsed it
-		a.sign, err = NewSigV4(ctx, u.Hostname(), p)
+		a.sign, err = NewSigV4(ctx, c.http, u.Hostname(), p)
 	}
 	return a, err
 }

@@ -5,11 +5,14 @@ package web
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -19,10 +22,17 @@ import (
 // server that stays silent for the given time, and follows no redirect, since one would carry
 // credentials to another place.
 func NewClient(silence time.Duration) *http.Client {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return watchedConn{conn, silence}, nil
+	}
 	return &http.Client{
-		Transport: &transport{silence, &http.Transport{
+		Transport: &transport{silence: silence, Transport: &http.Transport{
 			Proxy:                 http.ProxyFromEnvironment,
-			DialContext:           (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+			DialContext:           dial,
 			TLSHandshakeTimeout:   10 * time.Second,
 			ResponseHeaderTimeout: silence,
 			IdleConnTimeout:       50 * time.Second,
@@ -36,6 +46,48 @@ func NewClient(silence time.Duration) *http.Client {
 type transport struct {
 	silence time.Duration
 	*http.Transport
+
+	mu     sync.Mutex
+	others []*transport // with other roots
+}
+
+// Trusting returns a client like c that accepts only certificates from the roots, and whose connections are closed with
+// c's. It reports false unless c came from NewClient.
+func Trusting(c *http.Client, roots *x509.CertPool) (*http.Client, bool) {
+	t, ok := c.Transport.(*transport)
+	if !ok {
+		return nil, false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	i := slices.IndexFunc(t.others, func(other *transport) bool { return other.TLSClientConfig.RootCAs.Equal(roots) })
+	if i < 0 {
+		i, t.others = len(t.others), append(t.others, &transport{silence: t.silence, Transport: t.Clone()})
+		t.others[i].TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return &http.Client{Transport: t.others[i], CheckRedirect: c.CheckRedirect}, true
+}
+
+func (t *transport) CloseIdleConnections() {
+	t.Transport.CloseIdleConnections()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, other := range t.others {
+		other.CloseIdleConnections()
+	}
+}
+
+// watchedConn gives up on a server that stops reading, since the wait for a reply is timed only once all is sent.
+type watchedConn struct {
+	net.Conn
+	silence time.Duration
+}
+
+func (c watchedConn) Write(p []byte) (int, error) {
+	if err := c.SetWriteDeadline(time.Now().Add(c.silence)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
 }
 
 var errSilent = errors.New("the server stopped sending")

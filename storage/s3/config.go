@@ -13,6 +13,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
@@ -20,11 +21,12 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/icelite/icelite/internal/rest"
+	"github.com/icelite/icelite/internal/web"
 )
 
 // loadConfig returns the SDK's usual configuration, with the keys under a property prefix ("s3."
 // or "rest.") in place of its credential chain if there are any.
-func loadConfig(ctx context.Context, p map[string]string, prefix, region string) (aws.Config, error) {
+func loadConfig(ctx context.Context, client *http.Client, p map[string]string, prefix, region string) (aws.Config, error) {
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(cmp.Or(region, p["s3.region"], p["client.region"])), config.WithDefaultRegion("us-east-1"),
 		config.WithSharedConfigProfile(p["s3.profile-name"]), config.WithLogger(logging.Nop{}),
@@ -36,7 +38,11 @@ func loadConfig(ctx context.Context, p map[string]string, prefix, region string)
 		options = append(options, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(id, secret, p[prefix+"session-token"])))
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, options...)
-	if role := p["client.assume-role.arn"]; err == nil && role != "" {
+	if err != nil {
+		return cfg, err
+	}
+	cfg.HTTPClient = chooseClient(client, cfg.HTTPClient)
+	if role := p["client.assume-role.arn"]; role != "" {
 		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role, func(o *stscreds.AssumeRoleOptions) {
 			o.RoleSessionName = cmp.Or(p["client.assume-role.session-name"], "icelite")
 			if id := p["client.assume-role.external-id"]; id != "" {
@@ -44,13 +50,30 @@ func loadConfig(ctx context.Context, p map[string]string, prefix, region string)
 			}
 		}))
 	}
-	return cfg, err
+	return cfg, nil
+}
+
+// chooseClient prefers our client, which has time limits and is closed with the handle, to the SDK's. That one has
+// the roots of AWS_CA_BUNDLE or a profile's ca_bundle, if either is set.
+func chooseClient(ours *http.Client, theirs aws.HTTPClient) aws.HTTPClient {
+	built, ok := theirs.(*awshttp.BuildableClient)
+	if !ok {
+		return ours
+	}
+	settings := built.GetTransport().TLSClientConfig
+	if settings == nil || settings.RootCAs == nil {
+		return ours
+	}
+	if trusting, ok := web.Trusting(ours, settings.RootCAs); ok {
+		return trusting
+	}
+	return theirs
 }
 
 var serviceHost = regexp.MustCompile(`^(glue|s3tables)\.([a-z0-9-]+)\.amazonaws\.com`)
 
 // newSigner signs a REST catalog's requests. Glue's and S3 Tables' hosts name the service and the region.
-func newSigner(ctx context.Context, host string, p map[string]string) (rest.Signer, error) {
+func newSigner(ctx context.Context, client *http.Client, host string, p map[string]string) (rest.Signer, error) {
 	service, region := p["rest.signing-name"], p["rest.signing-region"]
 	if m := serviceHost.FindStringSubmatch(host); m != nil {
 		service, region = cmp.Or(service, m[1]), cmp.Or(region, m[2])
@@ -59,7 +82,7 @@ func newSigner(ctx context.Context, host string, p map[string]string) (rest.Sign
 	if p["rest.access-key-id"]+p["rest.secret-access-key"] == "" {
 		prefix = "s3."
 	}
-	cfg, err := loadConfig(ctx, p, prefix, region)
+	cfg, err := loadConfig(ctx, client, p, prefix, region)
 	if err != nil {
 		return nil, err
 	} else if cfg.Credentials == nil {

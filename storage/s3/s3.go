@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -52,7 +51,7 @@ var encryptions = map[string]types.ServerSideEncryption{
 
 func open(ctx context.Context, settings storage.Settings) (storage.Store, error) {
 	p := settings.Properties
-	cfg, err := loadConfig(ctx, p, "s3.", "")
+	cfg, err := loadConfig(ctx, settings.Client, p, "s3.", "")
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +71,6 @@ func open(ctx context.Context, settings storage.Settings) (storage.Store, error)
 	}
 	c.api = s3.NewFromConfig(cfg, func(o *s3.Options) {
 		o.Credentials, o.Retryer = c.credentials, aws.NopRetryer{}
-		if os.Getenv("AWS_CA_BUNDLE") == "" { // else the SDK's own client has those roots
-			o.HTTPClient = settings.Client
-		}
 		if endpoint := p["s3.endpoint"]; endpoint != "" {
 			o.BaseEndpoint = &endpoint
 		}

@@ -197,7 +197,7 @@ func TestCredentialSources(t *testing.T) {
 
 func TestSignerTakesServiceAndRegionFromTheHost(t *testing.T) {
 	fake.Isolate(t)
-	sign, err := newSigner(t.Context(), "s3tables.eu-west-2.amazonaws.com", map[string]string{"s3.access-key-id": "id", "s3.secret-access-key": "secret"})
+	sign, err := newSigner(t.Context(), http.DefaultClient, "s3tables.eu-west-2.amazonaws.com", map[string]string{"s3.access-key-id": "id", "s3.secret-access-key": "secret"})
 	if err != nil {
 		t.Fatal(err)
 	}
