@@ -132,6 +132,26 @@ func TestHandlesRaceToMakeAPostgresCatalog(t *testing.T) {
 	}
 }
 
+func TestPostgresEndsItsConnections(t *testing.T) {
+	dsn := newDatabase(t)
+	db, admin := connect(t, dsn+"?warehouse="+t.TempDir()), must(pgx.Connect(t.Context(), dsn))
+	defer admin.Close(t.Context())
+	must(db.ExecContext(t.Context(), "CREATE TABLE db.t AS SELECT 1 AS n"))
+	tx := must(db.BeginTx(t.Context(), nil))
+	must(tx.ExecContext(t.Context(), "INSERT INTO db.t VALUES (2)"))
+	end := func() {
+		must(admin.Exec(t.Context(), `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+			WHERE datname = current_database() AND pid <> pg_backend_pid()`))
+	}
+	end()
+	if err := tx.Commit(); err != nil {
+		t.Error(err)
+	}
+	end()
+	wantValue(t, db, "SHOW NAMESPACES", "db")
+	wantValue(t, db, "SELECT sum(n) FROM db.t", "3")
+}
+
 func wantDenied(t *testing.T, err error, layer string) {
 	t.Helper()
 	if !errors.Is(err, icelite.ErrDenied) || !strings.Contains(err.Error(), layer) || strings.Contains(err.Error(), "wrong-secret") {
@@ -178,7 +198,7 @@ func TestSeaweedCatalog(t *testing.T) {
 // SeaweedFS's catalog accepts any signature, but its S3 port checks them, so that judges the signer.
 func TestSigV4Signature(t *testing.T) {
 	for secret, want := range map[string]int{env("ICELITE_S3_SECRET"): http.StatusOK, "wrong-secret": http.StatusForbidden} {
-		sign := must(rest.NewSigV4(t.Context(), "127.0.0.1", map[string]string{
+		sign := must(rest.NewSigV4(t.Context(), http.DefaultClient, "127.0.0.1", map[string]string{
 			"rest.signing-name": "s3", "rest.signing-region": "us-east-1", "rest.access-key-id": env("ICELITE_S3_KEY"), "rest.secret-access-key": secret,
 		}))
 		const body = `{"signed": true}`

@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -22,6 +24,7 @@ import (
 	"github.com/icelite/icelite/internal/fault"
 	"github.com/icelite/icelite/internal/option"
 	"github.com/icelite/icelite/internal/sqldb"
+	"github.com/icelite/icelite/internal/web"
 )
 
 func init() { sqldb.OpenPostgres = open }
@@ -57,9 +60,9 @@ func open(ctx context.Context, location string, properties map[string]string) (s
 	if db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return nil, db.explain(ctx, err)
 	}
-	if err := db.pool.Ping(ctx); err != nil {
+	if err := db.retry(ctx, func() error { return db.explain(ctx, db.pool.Ping(ctx)) }); err != nil {
 		db.pool.Close()
-		return nil, db.explain(ctx, err)
+		return nil, err
 	}
 	return db, nil
 }
@@ -75,8 +78,23 @@ func (db *database) explain(ctx context.Context, err error) error {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (strings.HasPrefix(e.Code, "28") || e.Code == "42501" || e.Code == "25006") {
 		return fault.New(icelite.ErrDenied, "the catalog denied access: %s", text)
 	}
-	return errors.New("PostgreSQL catalog: " + text)
+	failure := errors.New("PostgreSQL catalog: " + text)
+	// Class 57P is a server that is shutting down or starting.
+	e, refused := errors.AsType[*pgconn.PgError](err)
+	if refused && strings.HasPrefix(e.Code, "57P") || !refused && broken(err) {
+		return &web.Passing{Err: failure}
+	}
+	return failure
 }
+
+// broken reports a connection that ended, as pooled ones do when the server or a pooler restarts.
+func broken(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op != "dial" && !op.Timeout() || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+}
+
+// retries bounds how often a read, or a change that has not reached its COMMIT, is repeated on another connection.
+const retries = 4
 
 type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
@@ -93,8 +111,23 @@ func (db *database) query(ctx context.Context, q querier, sql string, args ...an
 	return all, db.explain(ctx, err)
 }
 
-func (db *database) Query(ctx context.Context, sql string, args ...any) ([][]string, error) {
-	return db.query(ctx, db.pool, sql, args...)
+func (db *database) Query(ctx context.Context, sql string, args ...any) (rows [][]string, err error) {
+	err = db.retry(ctx, func() error {
+		rows, err = db.query(ctx, db.pool, sql, args...)
+		return err
+	})
+	return rows, err
+}
+
+// retry drops the pool's connections after one has broken, since the others most often have too.
+func (db *database) retry(ctx context.Context, try func() error) error {
+	return web.Retry(ctx, retries, func() error {
+		err := try()
+		if _, passing := errors.AsType[*web.Passing](err); passing {
+			db.pool.Reset()
+		}
+		return err
+	})
 }
 
 func (db *database) Columns(ctx context.Context, table string) ([]string, error) {
@@ -116,6 +149,10 @@ func (db *database) Create(ctx context.Context, definitions ...string) error {
 }
 
 func (db *database) Update(ctx context.Context, change func(sqldb.Querier) error) error {
+	return db.retry(ctx, func() error { return db.update(ctx, change) })
+}
+
+func (db *database) update(ctx context.Context, change func(sqldb.Querier) error) error {
 	// At this level an UPDATE that waited for another checks its condition again, and so finds no row.
 	tx, err := db.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
 	if err != nil {
@@ -134,7 +171,11 @@ func (db *database) Update(ctx context.Context, change func(sqldb.Querier) error
 	if e, ok := errors.AsType[*pgconn.PgError](err); err == nil || ok && e.SeverityUnlocalized == "ERROR" {
 		return db.explain(ctx, err)
 	}
-	return &icelite.Error{Kind: icelite.ErrCommitUnknown, Message: "the catalog may or may not have made the change", Err: db.explain(ctx, err)}
+	err = db.explain(ctx, err)
+	if passing, ok := errors.AsType[*web.Passing](err); ok {
+		err = passing.Err // it must not be repeated
+	}
+	return &icelite.Error{Kind: icelite.ErrCommitUnknown, Message: "the catalog may or may not have made the change", Err: err}
 }
 
 func (db *database) Close() { db.pool.Close() }
