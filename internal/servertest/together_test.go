@@ -86,7 +86,7 @@ func TestTheFirstTablesAreAskedForBesideTheConfiguration(t *testing.T) {
 func TestOnlyTheTablesOfAQueryAreAskedFor(t *testing.T) {
 	l := newLake(t)
 	wantValue(t, connect(t, l.dsn+"&namespace=shop"),
-		"WITH Mine AS (SELECT * FROM orders) SELECT count(*) FROM mine, json_each('[1]') WHERE mine.id IN (SELECT id FROM shop.orders)", "77")
+		"WITH Mine AS (SELECT * FROM orders), unused AS (SELECT * FROM customers) SELECT count(*) FROM mine, json_each('[1]') WHERE mine.id IN (SELECT id FROM shop.orders)", "77")
 	if got := l.catalog.Requests(); len(got) != 2 {
 		t.Errorf("want the configuration and one table, got %q", got)
 	}
@@ -126,7 +126,9 @@ func TestAnEarlyAnswerServesOneStatement(t *testing.T) {
 	l := newLake(t)
 	db := connect(t, l.dsn)
 	l.version.Store(2)
-	wantValue(t, db, "WITH unused AS (SELECT * FROM shop.orders) SELECT 1", "1")
+	if _, err := db.ExecContext(t.Context(), "SELECT * FROM shop.absent, shop.orders"); !errors.Is(err, icelite.ErrTableNotFound) {
+		t.Errorf("got %v", err)
+	}
 	l.version.Store(0)
 	wantValue(t, db, total, "19459.43")
 }

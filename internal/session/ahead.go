@@ -56,33 +56,52 @@ func (r *run) loadAhead(stmt *syntax.Statement) error {
 
 // unseen returns names that binding the query will ask the catalog for.
 func (r *run) unseen(stmt *syntax.Statement) (names []metastore.Name) {
-	var refs []*ast.TableRef
-	ctes := map[string]bool{}
-	ast.Walk(stmt.Select, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.CTE:
-			ctes[strings.ToLower(n.Name.Name)] = true
-		case *ast.TableRef:
-			if n.Select == nil && n.List == nil {
-				refs = append(refs, n)
-			}
-		}
-		return true
-	})
-	for _, ref := range refs {
-		parts := stmt.Parts(ref.Name.Name)
-		name := r.engine.fullName(parts)
+	for _, ref := range tableRefs(stmt) {
+		name := r.engine.fullName(stmt.Parts(ref.Name.Name))
 		key := nameKey(name)
 		at, _ := stmt.AsOf(ref)
 		_, settled := r.engine.settled.Load(key)
 		switch {
-		case len(name.Namespace) == 0, len(parts) == 1 && ctes[strings.ToLower(name.Table)]:
+		case len(name.Namespace) == 0:
 		case at == nil && (ref.HasArgs || settled), r.tables[key] != nil, r.knownAbsent(name) != nil:
 		case len(names) < mostAhead && !slices.ContainsFunc(names, func(n metastore.Name) bool { return nameKey(n) == key }):
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// tableRefs returns the tables that a query names, outside the common table expressions that nothing uses.
+func tableRefs(stmt *syntax.Statement) (refs []*ast.TableRef) {
+	unused := map[string][]*ast.SelectStmt{} // by the name of each common table expression
+	ast.Walk(stmt.Select, func(n ast.Node) bool {
+		if cte, ok := n.(*ast.CTE); ok {
+			name := strings.ToLower(cte.Name.Name)
+			unused[name] = append(unused[name], cte.Select)
+		}
+		return true
+	})
+	var visit func(ast.Node) bool
+	visit = func(n ast.Node) bool {
+		ref, ok := n.(*ast.TableRef)
+		if !ok || ref.Select != nil || ref.List != nil {
+			_, isCTE := n.(*ast.CTE)
+			return !isCTE
+		}
+		parts := stmt.Parts(ref.Name.Name)
+		name := strings.ToLower(parts[0])
+		if bodies, isCTE := unused[name]; isCTE && len(parts) == 1 {
+			unused[name] = nil
+			for _, body := range bodies {
+				ast.Walk(body, visit)
+			}
+		} else {
+			refs = append(refs, ref)
+		}
+		return true
+	}
+	ast.Walk(stmt.Select, visit)
+	return refs
 }
 
 // ask returns the catalog's current version of a table.
