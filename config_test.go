@@ -67,6 +67,8 @@ func TestParseDSNErrors(t *testing.T) {
 		"w?remap=/a":                       "FROM=TO",
 		"w?s3.endpoint=localhost:9000":     "http://",
 		"w?s3.anonymous=sure":              "neither on nor off",
+		"w?token=hun%0Ater2":               "line break",
+		"w?header.A%20B=x":                 "name of a header",
 		"w?token=${TEST_UNSET}":            "TEST_UNSET is not set",
 		"/data/what?/t":                    "%3F",
 		"https://h?credential=id:hun&ter2": "%26",

@@ -21,8 +21,8 @@ type front struct {
 	inner    Catalog
 	pool     *access.Pool
 	readOnly error
-	// tables holds the keys of names that have loaded.
-	tables *lru.Cache[string, struct{}]
+	// tables holds the catalog's spelling of names that have loaded, by their keys as typed.
+	tables *lru.Cache[string, Name]
 }
 
 // match returns the one candidate that is typed, exactly or else in another letter case.
@@ -172,15 +172,24 @@ func (f *front) Tables(ctx context.Context, namespace []string) (list []Name, er
 	return list, err
 }
 
-func (f *front) Load(ctx context.Context, name Name) (t *Table, err error) {
-	err = f.onTable(ctx, name, func(name Name) error {
-		t, err = f.inner.Load(ctx, name)
+func (f *front) Load(ctx context.Context, typed Name) (t *Table, err error) {
+	spelled, known := f.tables.Get(typed.key())
+	err = f.onTable(ctx, typed, func(name Name) error {
+		// The name as typed comes first, since such a table may have been made since. The last spelling saves the listings.
+		if t, err = f.inner.Load(ctx, name); missing(err) && known && spelled.key() != name.key() {
+			if last, failure := f.inner.Load(ctx, spelled); !missing(failure) {
+				t, err = last, failure
+			}
+			known = false
+		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	f.tables.ContainsOrAdd(name.key(), struct{}{})
+	if !known || spelled.key() != t.Name.key() {
+		f.tables.Add(typed.key(), t.Name)
+	}
 	if f.readOnly != nil && t.ReadOnly == nil {
 		frozen := *t
 		frozen.freeze(f.readOnly)

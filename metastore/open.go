@@ -29,7 +29,7 @@ func Open(ctx context.Context, c icelite.Config) (Catalog, error) {
 		pool.Close()
 		return nil, err
 	}
-	front := &front{inner: inner, pool: pool, tables: newKept[struct{}]()}
+	front := &front{inner: inner, pool: pool, tables: newKept[Name]()}
 	if c.ReadOnly {
 		front.readOnly = fault.New(icelite.ErrReadOnly, "the handle is read-only: its DSN has mode=ro")
 	}

@@ -154,13 +154,7 @@ func (r *restCatalog) keep(name Name, result loadResult, etag string, last serve
 // those for each prefix.
 func (r *restCatalog) credentials(result loadResult) []access.Credential {
 	overlay := func(base, over map[string]string) map[string]string {
-		merged, over := maps.Clone(base), option.Normalize(over)
-		if over["s3.access-key-id"] != "" { // keys come as a set
-			delete(merged, "s3.session-token")
-			delete(merged, "s3.session-token-expires-at-ms")
-			delete(merged, "client.assume-role.arn")
-		}
-		maps.Copy(merged, over)
+		merged := option.Overlay(base, over)
 		// The server cannot know by what address this machine reaches the storage.
 		for _, key := range []string{"s3.endpoint", "gcs.service.host", "adls.endpoint"} {
 			if r.own[key] != "" {

@@ -116,7 +116,8 @@ func TestRESTConfigAndPaths(t *testing.T) {
 func TestRESTSaysWhatIsNotACatalog(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"found no REST catalog": fake.Answer(404, "<html>"), "did not answer as": fake.Answer(200, "<html>"),
-		"redirects to /login": fake.Answer(302, "", "Location", "/login"),
+		"redirects to /login":   fake.Answer(302, "", "Location", "/login"),
+		"or not that warehouse": refuse(400, "BadRequestException"),
 	} {
 		wantError(t, errorOf(tryOpen(t, fake.Serve(t, handler).URL)), nil, want)
 	}
@@ -367,5 +368,38 @@ func TestVendedCredentialsAreRenewed(t *testing.T) {
 			t.Errorf("%d reads used expired keys, and the table is %s", denials.Load(), table.Metadata)
 		}
 		wantError(t, errorOf(table.Store.ReadFile(t.Context(), "s3://b/t/metadata/m.avro")), icelite.ErrDenied, "table's metadata")
+	}
+}
+
+func TestRESTRemembersASpelling(t *testing.T) {
+	rs := routes{"GET /v1/namespaces": ok(`{"namespaces": [["db"]]}`), "GET /v1/namespaces/db/tables": ok(`{"identifiers": [{"name": "t"}]}`)}
+	server := serveCatalog(t, rs)
+	c := open(t, server.URL)
+	must(c.Load(t.Context(), name("DB.T")))
+	server.Requests()
+	must(c.Load(t.Context(), name("DB.T")))
+	wantRequests(t, server, "GET /v1/namespaces/DB/tables/T", "GET "+tablePath)
+
+	server.Fail(loadResult(""))
+	if got := must(c.Load(t.Context(), name("DB.T"))).Name.String(); got != "DB.T" {
+		t.Errorf("a table made under the very name is hidden by %s", got)
+	}
+}
+
+func TestRESTKeysComeWithoutAnothersSession(t *testing.T) {
+	s3 := fake.NewS3(t)
+	s3.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		ok("[%s]", r.Header.Get("X-Amz-Security-Token"))(w, r)
+	})
+	const keys = `"s3.access-key-id": "theirs", "s3.secret-access-key": "their-secret"`
+	for config, options := range map[string]string{
+		`"defaults": {"s3.session-token": "theirs", ` + keys + `}`: "",
+		`"overrides": {` + keys + `}`:                              "&s3.session-token=mine",
+	} {
+		server := serveCatalog(t, routes{"GET /v1/config": ok("{%s}", config)})
+		c := open(t, server.URL+"?s3.access-key-id=mine&s3.secret-access-key=my-secret&s3.endpoint="+s3.URL+options)
+		if got := must(must(c.Load(t.Context(), name("db.t"))).Store.ReadFile(t.Context(), "s3://b/f")); string(got) != "[]" {
+			t.Errorf("with %s, the request had the session token %s", config, got)
+		}
 	}
 }

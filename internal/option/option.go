@@ -90,6 +90,19 @@ func Normalize(properties map[string]string) map[string]string {
 	return out
 }
 
+// Overlay returns base with over's properties in place of its own, under their canonical names. An access key comes
+// with its own session and role, so base's are dropped.
+func Overlay(base, over map[string]string) map[string]string {
+	merged, over := Normalize(base), Normalize(over)
+	if over["s3.access-key-id"] != "" {
+		delete(merged, "s3.session-token")
+		delete(merged, "s3.session-token-expires-at-ms")
+		delete(merged, "client.assume-role.arn")
+	}
+	maps.Copy(merged, over)
+	return merged
+}
+
 func kindOf(key string) (kind, bool) {
 	key = Canonical(key)
 	for _, prefix := range []string{Header, SASToken + ".", ConnectionString + "."} {
@@ -137,8 +150,17 @@ func Secret(key string) bool {
 	return k == secret
 }
 
+var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+
 // Check reports a value that the property cannot have.
 func Check(key, value string) error {
+	name, isHeader := strings.CutPrefix(Canonical(key), Header)
+	if isHeader && !headerName.MatchString(name) {
+		return fmt.Errorf("%q cannot be the name of a header", name)
+	}
+	if (isHeader || strings.HasSuffix(name, "token")) && strings.ContainsAny(value, "\r\n\x00") {
+		return fmt.Errorf("the value holds a line break or a NUL, which no header can")
+	}
 	switch k, _ := kindOf(key); k {
 	case boolean:
 		_, err := ParseBool(value)

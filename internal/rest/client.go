@@ -59,14 +59,12 @@ func Connect(ctx context.Context, client *http.Client, uri string, properties ma
 		Endpoints           []string
 	}
 	if _, err := c.send(ctx, Request{Method: http.MethodGet, Query: query, Into: &config}, c.uri+"/v1/config"); err != nil {
-		if Status(err) == http.StatusNotFound {
+		if status := Status(err); status == http.StatusNotFound || status == http.StatusBadRequest {
 			return nil, fmt.Errorf("found no REST catalog, or not that warehouse, at %s: %w", option.RedactURL(c.uri), err)
 		}
 		return nil, err
 	}
-	merged := option.Normalize(config.Defaults)
-	maps.Copy(merged, properties)
-	maps.Copy(merged, option.Normalize(config.Overrides))
+	merged := option.Overlay(option.Overlay(config.Defaults, properties), config.Overrides)
 	if moved := config.Overrides["uri"]; moved != "" {
 		if strings.HasPrefix(c.uri, "https:") && !strings.HasPrefix(moved, "https:") {
 			return nil, fmt.Errorf("the catalog redirects to %s, which would send credentials unencrypted", option.RedactURL(moved))
