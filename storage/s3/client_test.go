@@ -52,7 +52,8 @@ func TestStoresWithACABundleShareTheHandlesConnections(t *testing.T) {
 		server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 			if state == http.StateNew {
 				opened.Add(1)
-			} else if state == http.StateClosed {
+			}
+			if state == http.StateClosed {
 				closed <- struct{}{}
 			}
 		}
