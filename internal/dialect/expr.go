@@ -258,9 +258,8 @@ func (b *binder) caseExpr(sc *scope, e *ast.CaseExpr) *expr.Expr {
 	return call(expr.Case, args...)
 }
 
-func isVolatile(e *expr.Expr) bool {
-	return e.Has(func(x *expr.Expr) bool { return x.Op == expr.Native && strings.HasPrefix(x.Name, "random") })
-}
+func isRandom(e *expr.Expr) bool   { return e.Op == expr.Native && strings.HasPrefix(e.Name, "random") }
+func isVolatile(e *expr.Expr) bool { return e.Has(isRandom) }
 
 // repeatable refuses an operand so large that repeating it, level on level, would never end.
 func repeatable(row []*expr.Expr) []*expr.Expr {

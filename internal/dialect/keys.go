@@ -20,6 +20,11 @@ const (
 // rows up only by a column, so an equality on an expression of a table gets
 // that expression as a column of the table.
 func (b *binder) indexKeys(blk *block) {
+	// SQLite can index any table for a LEFT JOIN, but only a stored one for a RIGHT JOIN.
+	if from := blk.from; len(from) > 1 && from[1].join == rightJoin && from[0].group == nil && !from[0].self && from[1].query != nil && !storable(from[1]) {
+		from[0].join, from[0].on, from[1].join, from[1].on = leftJoin, from[1].on, innerJoin, nil
+		from[0], from[1] = from[1], from[0]
+	}
 	rewrite := func(condition *expr.Expr, joined *item) *expr.Expr {
 		return expr.AllOf(mapExprs(expr.Conjuncts(condition), func(term *expr.Expr) *expr.Expr { return b.indexKey(blk, term, joined) })...)
 	}

@@ -11,6 +11,8 @@ import (
 
 // pushFrom pushes a block's FROM and WHERE down: as one node if it can, else a filter for each table.
 func (b *binder) pushFrom(blk *block) {
+	blk.where = nullSafe(blk.where)
+	eachItem(blk.from, func(it *item) { it.on = nullSafe(it.on) })
 	var terms []*expr.Expr
 	if !slices.ContainsFunc(blk.from, func(it *item) bool { return it.join >= rightJoin }) {
 		for _, it := range blk.from {
@@ -30,6 +32,7 @@ func (b *binder) pushFrom(blk *block) {
 				return
 			}
 		}
+		b.pushGroups(blk)
 	}
 	if b.Pushdown != PushNothing {
 		for _, it := range leaves(blk.from) {
@@ -44,6 +47,46 @@ func (b *binder) pushFrom(blk *block) {
 		}
 	}
 	blk.where = expr.AllOf(terms...)
+}
+
+// pushGroups makes one node of a join in parentheses after RIGHT or FULL JOIN, where SQLite would not index it.
+func (b *binder) pushGroups(blk *block) {
+	for i, it := range blk.from {
+		if it.group == nil || it.join < rightJoin {
+			continue
+		}
+		if node := b.joinAll(it.group); node != nil {
+			nullable := slices.ContainsFunc(leaves(it.group), func(leaf *item) bool { return leaf.nullable })
+			blk.from[i] = &item{node: node, join: it.join, on: it.on, nullable: nullable}
+			b.offer(blk, blk.from[i], nil)
+			b.adopt(blk.from[i])
+		}
+	}
+}
+
+// nullSafe turns each term x = y OR (x IS NULL AND y IS NULL) of a condition into x IS y, which a join can hash.
+// The two differ only in that one is NULL where the other is false.
+func nullSafe(condition *expr.Expr) *expr.Expr {
+	return expr.AllOf(mapExprs(expr.Conjuncts(condition), func(term *expr.Expr) *expr.Expr {
+		if !term.IsCall(expr.Or) || len(term.Args) != 2 || isVolatile(term) {
+			return term
+		}
+		for i, equal := range term.Args {
+			tests := expr.Conjuncts(term.Args[1-i])
+			if equal.Op == expr.Column || equal.Name != expr.Eq || len(tests) != 2 {
+				continue
+			}
+			if x, y := equal.Args[0], equal.Args[1]; (testsNull(tests[0], x) && testsNull(tests[1], y)) || (testsNull(tests[0], y) && testsNull(tests[1], x)) {
+				return call(expr.Is, x, y)
+			}
+		}
+		return term
+	})...)
+}
+
+// testsNull reports whether test is x IS NULL, where x may be a number that a comparison has converted.
+func testsNull(test, x *expr.Expr) bool {
+	return test.IsCall(expr.IsNull) && (expr.Equal(test.Args[0], x) || (x.IsCall(expr.Cast) && x.Args[0].Type.IsNumeric() && testsNull(test, x.Args[0])))
 }
 
 // joinAll returns the join of items in their order, or nil.

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +31,10 @@ type Host interface {
 // None of the user's names appears in it but those of SQLite's own tables and functions.
 func (q *Query) SQL(host Host) (sql string, err error) {
 	defer catch(&err)
-	r := &renderer{binder: q.binder, host: host, used: map[*item][]int{}, done: map[*expr.Expr]string{}, names: map[int]string{}}
+	r := &renderer{
+		binder: q.binder, host: host, used: map[*item][]int{}, definitions: map[*cte]definition{},
+		done: map[*expr.Expr]string{}, names: map[int]string{}, lists: map[*query]string{},
+	}
 	return r.query(q.root, nil), nil
 }
 
@@ -45,8 +47,12 @@ type renderer struct {
 	// done and names make a repeated expression or column the same text, which SQLite computes once.
 	done  map[*expr.Expr]string
 	names map[int]string
-	// bound counts the CTE names and collations rendered, which a stored table could not keep.
-	bound int
+	lists map[*query]string
+	// named lists the uses of CTEs rendered so far, but for those whose WITH is finished.
+	named       []*cte
+	definitions map[*cte]definition
+	// volatile counts the calls rendered that give another value each time.
+	volatile int
 }
 
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
@@ -69,13 +75,8 @@ func (r *renderer) query(q *query, needed []int) string {
 	}
 	var sql strings.Builder
 	if q.ctes != nil {
-		sql.WriteString("WITH RECURSIVE " + joined(q.ctes, ", ", func(c *cte) string {
-			hint := ""
-			if c.def.Materialized == ast.MaterializedYes {
-				hint = "MATERIALIZED "
-			}
-			return fmt.Sprintf("w%d AS %s(%s)", c.id, hint, r.query(c.query, nil))
-		}) + " ")
+		sql.WriteString("WITH RECURSIVE " + joined(q.ctes, ", ", r.define) + " ")
+		defer func() { r.named = slices.DeleteFunc(r.named, func(c *cte) bool { return slices.Contains(q.ctes, c) }) }()
 	}
 	for i, blk := range q.blocks {
 		if i > 0 {
@@ -199,7 +200,7 @@ func (r *renderer) from(items []*item) string {
 }
 
 func (r *renderer) item(it *item) string {
-	bound := r.bound
+	named := len(r.named)
 	var keys []string
 	columns := "*"
 	for _, k := range it.keys {
@@ -213,8 +214,10 @@ func (r *renderer) item(it *item) string {
 	}
 	sql = "SELECT " + columns + " FROM " + sql
 	// SQLite builds no index of its own for a RIGHT or FULL JOIN.
-	if it.join >= rightJoin && keys != nil && r.bound == bound && (it.query == nil || !it.query.correlated) {
-		return r.host.Store(sql, keys) + alias
+	if it.join >= rightJoin && keys != nil && storable(it) {
+		if with, ok := r.with(r.named[named:]); ok {
+			return r.host.Store(with+sql, keys) + alias
+		}
 	}
 	// The OFFSET keeps SQLite from flattening the subquery, so it stores the rows and indexes them.
 	return "(" + sql + " LIMIT -1 OFFSET 0)" + alias
@@ -236,7 +239,7 @@ func (r *renderer) source(it *item) string {
 	case it.query != nil:
 		return "(" + r.query(it.query, append([]int{}, r.used[it]...)) + ")"
 	case it.cte != nil:
-		r.bound++
+		r.named = append(r.named, it.cte)
 		return "w" + strconv.Itoa(it.cte.id)
 	case it.rows != nil:
 		return "(VALUES " + joined(it.rows, ", ", func(row []*expr.Expr) string { return "(" + r.list(row) + ")" }) + ")"

@@ -103,8 +103,36 @@ func (r *renderer) againstNumber(e *expr.Expr) string {
 	return ""
 }
 
+// rowNotIn renders (a, b) NOT IN (SELECT …), or returns "". For each row that is not among those of the subquery,
+// SQLite would search them all for one that NULLs make undecided. Unless a or b is NULL, only those with a NULL can be.
+func (r *renderer) rowNotIn(e *expr.Expr) string {
+	const longest = 1 << 16 // of a subquery that is repeated, since it may hold another
+	if !e.IsCall(expr.Not) {
+		return ""
+	}
+	s := r.special(e.Args[0])
+	if s == nil || s.kind != inSubquery || len(s.args) == 1 || s.query.correlated {
+		return ""
+	}
+	volatile := r.volatile
+	row, rows := r.list(s.args), r.members(s)
+	in := "(" + row + ") IN (" + rows + ")"
+	if r.volatile > volatile || len(in) > longest {
+		return "(NOT " + in + ")"
+	}
+	var left, right []string
+	for i, arg := range s.args {
+		left, right = append(left, r.expr(arg)+" IS NULL"), append(right, fmt.Sprintf("c%d IS NULL", i))
+	}
+	return fmt.Sprintf("CASE WHEN %[1]s THEN 0 WHEN %[2]s THEN NOT %[1]s ELSE (%[3]s) NOT IN (SELECT * FROM (%[4]s) WHERE %[5]s) END",
+		in, strings.Join(left, " OR "), row, rows, strings.Join(right, " OR "))
+}
+
 func (r *renderer) sqlite(e *expr.Expr) string {
 	if sql := r.againstNumber(e); sql != "" {
+		return sql
+	}
+	if sql := r.rowNotIn(e); sql != "" {
 		return sql
 	}
 	if operator, ok := infixes[e.Name]; ok {
@@ -131,10 +159,12 @@ func (r *renderer) sqlite(e *expr.Expr) string {
 	case betweenOp:
 		return fmt.Sprintf("(%s BETWEEN %s AND %s)", r.expr(e.Args[0]), r.expr(e.Args[1]), r.expr(e.Args[2]))
 	case collateOp:
-		r.bound++
 		return "(" + r.expr(e.Args[0]) + " COLLATE " + quoteName(e.Args[1].Value.Bytes) + ")"
 	case affinityOp:
 		return fmt.Sprintf("CASE WHEN CAST(%[1]s AS %[2]s) = +%[1]s THEN CAST(%[1]s AS %[2]s) ELSE %[1]s END", r.expr(e.Args[0]), e.Args[1].Value.Bytes)
+	}
+	if isRandom(e) {
+		r.volatile++
 	}
 	return quoteName(e.Name) + "(" + r.list(e.Args) + ")"
 }
@@ -166,9 +196,17 @@ func (r *renderer) reference(e *expr.Expr) string {
 	case s.kind == existsSubquery:
 		return "(EXISTS (" + r.query(s.query, []int{}) + "))"
 	case s.kind == inSubquery:
-		return "((" + r.list(s.args) + ") IN (" + r.query(s.query, nil) + "))"
+		return "((" + r.list(s.args) + ") IN (" + r.members(s) + "))"
 	}
 	return r.aggregateCall(s)
+}
+
+// members renders the subquery of IN, which may be asked for more than once.
+func (r *renderer) members(s *special) string {
+	if r.lists[s.query] == "" {
+		r.lists[s.query] = r.query(s.query, nil)
+	}
+	return r.lists[s.query]
 }
 
 func (r *renderer) aggregateCall(s *special) string {

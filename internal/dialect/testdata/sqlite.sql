@@ -173,3 +173,19 @@ WITH RECURSIVE under(id, depth) AS (
   SELECT id, 0 FROM emp WHERE boss IS NULL UNION ALL SELECT e.id, depth + 1 FROM under u JOIN emp e ON e.boss = u.id ORDER BY 2 DESC, 1
 ) SELECT group_concat(id) FROM under;
 WITH RECURSIVE up(id) AS (SELECT 6 UNION SELECT boss FROM emp, up WHERE emp.id + 0 = up.id + 0) SELECT * FROM up;
+WITH c AS (SELECT id, name, rank() OVER (ORDER BY pay) AS r FROM emp) SELECT a.id, b.id FROM c a FULL JOIN c b ON a.r = b.r + 1;
+WITH c AS (SELECT id, rank() OVER (ORDER BY pay) AS r FROM emp), e AS (SELECT r FROM c WHERE id > 2) SELECT * FROM e FULL JOIN (SELECT r + 1 AS r FROM e) USING (r) FULL JOIN c USING (r);
+WITH c AS MATERIALIZED (SELECT random() AS r FROM emp) SELECT count(*) FROM c a FULL JOIN c b USING (r);
+WITH c AS MATERIALIZED (SELECT id, name COLLATE NOCASE AS n FROM emp) SELECT dept.id, c.id FROM dept FULL JOIN c ON c.id = dept.id WHERE n = 'ADA';
+SELECT dept.id, e.id FROM dept RIGHT JOIN (SELECT id, name COLLATE NOCASE AS n FROM emp) e ON e.id = dept.id + 1 LEFT JOIN emp b ON b.id = dept.id WHERE n < 'C';
+SELECT id, (WITH c AS MATERIALIZED (SELECT id, rank() OVER (ORDER BY pay) AS r FROM emp WHERE dept = d.id) SELECT count(*) FROM c a FULL JOIN c b ON a.r = b.r + 1) FROM dept d;
+SELECT id, (SELECT count(*) + total(x.id) FROM dept x RIGHT JOIN (SELECT rank() OVER (ORDER BY pay) + 2 AS r FROM emp WHERE dept = d.id) ON x.id = r) FROM dept d;
+SELECT a.r, e.id AS i, d.name AS n FROM (SELECT rank() OVER (ORDER BY pay) AS r FROM emp) a FULL JOIN (emp e LEFT JOIN dept d ON d.id = e.dept) ON a.r = e.id + 2 WHERE d.id IS NOT 1;
+SELECT a.r, e.id AS i, d.name AS n FROM (SELECT rank() OVER (ORDER BY pay) AS r FROM emp) a RIGHT JOIN (emp e JOIN dept d ON d.id = e.dept) ON a.r = coalesce(e.boss, 2) WHERE e.pay > 40;
+SELECT a.id, b.id FROM emp a LEFT JOIN emp b ON a.boss = b.dept OR (b.dept IS NULL AND a.boss IS NULL);
+SELECT id FROM emp a WHERE NOT EXISTS (SELECT 1 FROM dept d WHERE (a.name IS NULL AND d.name IS NULL) OR a.name = d.name);
+SELECT id FROM emp WHERE boss = boss OR (boss IS NULL AND pay IS NULL);
+SELECT id, (dept, boss) NOT IN (SELECT id, id FROM dept), (dept, boss) NOT IN (SELECT boss, dept FROM emp WHERE id > 1), (id, name) NOT IN (SELECT id, name FROM dept) FROM emp;
+SELECT id FROM emp WHERE (dept, boss) NOT IN (SELECT boss, dept FROM emp WHERE id IN (2, 6)) AND (dept, pay) NOT IN (SELECT id, id FROM dept WHERE id > 9);
+SELECT dept FROM emp GROUP BY dept HAVING (dept, count(*)) NOT IN (SELECT id, id + 2 FROM dept);
+SELECT id, (row_number() OVER (ORDER BY id), dept) NOT IN (SELECT id, 1 FROM dept) FROM emp;
