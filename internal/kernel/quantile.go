@@ -16,6 +16,8 @@ type quantile struct {
 	fraction float64
 	groups   [][]float64
 	count    int64
+	// sorted is how many values at the start of group 0 are in order. A window asks for a result after each row.
+	sorted int
 }
 
 func bindQuantile(name string, args []*expr.Expr) (types.Type, error) {
@@ -48,9 +50,11 @@ func (q *quantile) Update(groups []uint32, count int, arg *vector.Vector, rows i
 
 func (q *quantile) Remove(arg *vector.Vector) error {
 	for i, x := range arg.Floats[:arg.Len] {
-		if at := slices.IndexFunc(q.groups[0], func(y float64) bool { return nanLast(x, y) == 0 }); at >= 0 && !arg.IsNull(i) {
+		q.sort(0)
+		if at, found := slices.BinarySearchFunc(q.groups[0], x, nanLast); found && !arg.IsNull(i) {
 			q.groups[0] = slices.Delete(q.groups[0], at, at+1)
 			q.count--
+			q.sorted--
 		}
 	}
 	return nil
@@ -74,6 +78,24 @@ func (q *quantile) Merge(other Accumulator, groups []uint32, count int) error {
 // nanLast is ascending order. cmp.Compare alone puts NaN first.
 func nanLast(x, y float64) int { return cmp.Compare(-y, -x) }
 
+func (q *quantile) sort(group int) {
+	const fewNew = 256 // are moved to their places for less than a sort costs
+	values := q.groups[group]
+	if group > 0 || len(values)-q.sorted > fewNew {
+		slices.SortFunc(values, nanLast)
+	} else {
+		for i := q.sorted; i < len(values); i++ {
+			x := values[i]
+			at, _ := slices.BinarySearchFunc(values[:i], x, nanLast)
+			copy(values[at+1:], values[at:i])
+			values[at] = x
+		}
+	}
+	if group == 0 {
+		q.sorted = len(values)
+	}
+}
+
 func (q *quantile) Result(from, to int) (*vector.Vector, error) {
 	q.groups = extended(q.groups, to)
 	return results(double, from, to, func(group int) (types.Value, error) {
@@ -81,7 +103,7 @@ func (q *quantile) Result(from, to int) (*vector.Vector, error) {
 		if len(values) == 0 {
 			return types.Value{}, nil
 		}
-		slices.SortFunc(values, nanLast)
+		q.sort(group)
 		whole, share := math.Modf(q.fraction * float64(len(values)-1))
 		low := values[int(whole)]
 		if share == 0 || low == values[int(whole)+1] {
