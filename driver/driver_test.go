@@ -70,7 +70,7 @@ func TestMembersKeepTheirTypes(t *testing.T) {
 	table.Save()
 	db := open(t, table.Dir)
 	expect(t, db, "SELECT sum(value), max(value) FROM t, json_each(prices) WHERE value > 1", "12.60|10.10")
-	expect(t, db, "SELECT atom FROM t, json_tree(prices) WHERE atom > 5 OR 2.5 = atom", "2.50; 10.10")
+	expect(t, db, "SELECT atom FROM t, json_tree(prices) WHERE atom > 5 OR 2.5 = atom", "2.5; 10.1")
 	expect(t, db, "SELECT j ->> 0 < 3 FROM (SELECT json(prices) AS j FROM t)", "true")
 	expect(t, db, "SELECT key, value.n FROM t, json_each(due)", "2024-03-05T00:00:00Z|7")
 }

@@ -32,11 +32,14 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 	if e.Over == nil && !isAggregate {
 		switch {
 		case e.Filter != nil || e.OrderBy != nil || e.Distinct || e.Star:
+			call(name, args...) // which has advice for the aggregates of other engines
 			fail("%s is no aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER", name)
 		case (name == "least" || name == "greatest") && slices.ContainsFunc(args, isCollate):
 			fail("%s takes no COLLATE: use min or max", name)
 		case name == "now" && len(args) == 0:
 			return b.now(name)
+		case len(args) > 0 && slices.Contains(readJSON, name):
+			args[0] = b.document(args[0])
 		case name == expr.Like && len(args) > 1:
 			args[0], args[1] = args[1], args[0]
 		}
@@ -56,6 +59,8 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 	s.order = sortTerms(e.OrderBy, func(e ast.Expr) *expr.Expr { return b.expr(sc, e) })
 	return b.aggregate(sc, s, sc.uses > uses)
 }
+
+var readJSON = []string{"json", "json_extract", "jsonb_extract"}
 
 var clockFunctions = []string{"date", "time", "datetime", "strftime", "julianday", "unixepoch"}
 

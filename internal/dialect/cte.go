@@ -97,7 +97,11 @@ func (b *binder) useCTE(sc *scope, c *cte) *item {
 func (b *binder) byName(blk *block, c *cte, columns []plan.Column, notNull []bool) *item {
 	it := &item{cte: c}
 	for _, column := range columns {
-		it.out = append(it.out, b.column(column.Name, column.Type))
+		own := b.column(column.Name, column.Type)
+		if t, known := b.jsonOf[column.ID]; known {
+			b.jsonOf[own.ID] = t
+		}
+		it.out = append(it.out, own)
 	}
 	b.offer(blk, it, notNull)
 	return it

@@ -116,6 +116,8 @@ type binder struct {
 	specials map[int]*special
 	// homes holds the item that each other column comes from.
 	homes map[int]*item
+	// jsonOf holds, for a column of text, the nested type of which it is the JSON.
+	jsonOf map[int]types.Type
 	// clock keeps the first reading of the time, so that a statement sees one instant.
 	clock *expr.Expr
 }
@@ -145,7 +147,7 @@ func catch(err *error) {
 // Bind resolves, types and pushes down a statement's SELECT.
 func Bind(stmt *syntax.Statement, options Options) (_ *Query, err error) {
 	defer catch(&err)
-	b := &binder{Options: options, stmt: stmt, specials: map[int]*special{}, homes: map[int]*item{}}
+	b := &binder{Options: options, stmt: stmt, specials: map[int]*special{}, homes: map[int]*item{}, jsonOf: map[int]types.Type{}}
 	root := b.query(stmt.Select, nil, nil)
 	if options.Into != nil {
 		root = b.assign(root, options.Into)

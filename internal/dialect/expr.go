@@ -190,7 +190,12 @@ func (b *binder) binary(sc *scope, e *ast.BinaryExpr) *expr.Expr {
 		return call(name, b.exprs(sc, terms)...)
 	case ast.OpEq, ast.OpNe, ast.OpLt, ast.OpLe, ast.OpGt, ast.OpGe:
 		return compareRows(name, b.row(sc, e.X), b.row(sc, e.Y))
+	case ast.OpPtr, ast.OpPtr2:
+		return call(name, b.document(b.expr(sc, e.X)), b.expr(sc, e.Y))
+	case ast.OpMul, ast.OpDiv, ast.OpMod:
+		b.checkPrecedence(e)
 	case ast.OpAdd, ast.OpSub:
+		b.checkPrecedence(e)
 		if terms := b.stmt.Interval(e.Y); terms != nil {
 			return b.addInterval(sc, b.expr(sc, e.X), terms, e.Op == ast.OpSub)
 		}
@@ -199,6 +204,19 @@ func (b *binder) binary(sc *scope, e *ast.BinaryExpr) *expr.Expr {
 		}
 	}
 	return call(name, b.expr(sc, e.X), b.expr(sc, e.Y))
+}
+
+// checkPrecedence explains arithmetic such as rate * 100 || '%', which SQLite reads as rate * (100 || '%').
+func (b *binder) checkPrecedence(e *ast.BinaryExpr) {
+	for _, operand := range []ast.Expr{e.X, e.Y} {
+		for link, ok := operand.(*ast.BinaryExpr); ok && link.Op == ast.OpConcat; link, ok = link.X.(*ast.BinaryExpr) {
+			for _, part := range []ast.Expr{link.X, link.Y} {
+				if s, ok := part.(*ast.Literal); ok && s.Kind == ast.LitString && strings.Trim(s.Value, "0123456789.+-eE :TZ") != "" {
+					fail("|| binds more tightly than arithmetic, as in SQLite: add parentheses to %.80s", b.stmt.Source(e))
+				}
+			}
+		}
+	}
 }
 
 func (b *binder) addInterval(sc *scope, x *expr.Expr, terms []ast.Expr, subtract bool) *expr.Expr {

@@ -7,7 +7,6 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	"github.com/icelite/icelite/internal/expr"
-	"github.com/icelite/icelite/internal/kernel"
 	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/types"
 )
@@ -182,22 +181,10 @@ func (b *binder) function(sc *scope, name []string, list []ast.Expr) *item {
 	if it.name = name; it.native != nil {
 		it.args = args
 	}
-	if len(args) > 0 && strings.EqualFold(name[0], "json_each") {
-		typeMembers(it, kernel.TypeOfJSON(args[0], args[1:]...))
+	if len(it.args) > 0 && strings.HasPrefix(strings.ToLower(name[0]), "json") {
+		b.walkJSON(it)
 	}
 	return it
-}
-
-// typeMembers gives json_each over a list or map the members' own types, since JSON holds decimals and times as text.
-func typeMembers(it *item, of types.Type) {
-	if of.Kind != types.List && of.Kind != types.Map {
-		return
-	}
-	for i, name := range []string{"key", "value"}[2-len(of.Fields):] {
-		if c, t := it.find(name), of.Fields[i].Type; !t.IsBytes() && t.Kind != types.Variant && t.Kind != types.Unknown {
-			c.ref = must(kernel.Cast(c.ref, t))
-		}
-	}
 }
 
 func (b *binder) relation(blk *block, name []string, r Relation) *item {

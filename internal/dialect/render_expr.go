@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -82,27 +81,6 @@ func (r *renderer) kernelCall(e *expr.Expr) string {
 	return must(r.host.Scalar(body, layout)) + "(" + r.list(args) + ")"
 }
 
-// againstNumber renders a comparison of a number with a value whose type only SQLite knows, or returns "".
-// That may be a decimal out of JSON, which is text, and SQLite puts all text above all numbers.
-// The CAST has it read such text as a number first. An attached table's columns keep their own affinity.
-func (r *renderer) againstNumber(e *expr.Expr) string {
-	if !slices.Contains([]string{expr.Eq, expr.Ne, expr.Lt, expr.Le, expr.Gt, expr.Ge}, e.Name) {
-		return ""
-	}
-	for i, number := range e.Args {
-		other := e.Args[1-i]
-		it := r.homes[other.ID]
-		attached := other.Op == expr.Column && it != nil && it.native != nil && it.args == nil
-		finite := number.Type.IsInteger() || (number.Type.Class() == types.Floats && !math.IsNaN(number.Value.Float))
-		if other.Type.Kind == types.Any && !attached && finite && isConstant(number) {
-			sides := []string{r.expr(e.Args[0]), r.expr(e.Args[1])}
-			sides[i] = "CAST(" + sides[i] + " AS NUMERIC)"
-			return "(" + strings.Join(sides, " "+infixes[e.Name]+" ") + ")"
-		}
-	}
-	return ""
-}
-
 // rowNotIn renders (a, b) NOT IN (SELECT …), or returns "". For each row that is not among those of the subquery,
 // SQLite would search them all for one that NULLs make undecided. Unless a or b is NULL, only those with a NULL can be.
 func (r *renderer) rowNotIn(e *expr.Expr) string {
@@ -129,7 +107,7 @@ func (r *renderer) rowNotIn(e *expr.Expr) string {
 }
 
 func (r *renderer) sqlite(e *expr.Expr) string {
-	if sql := r.againstNumber(e); sql != "" {
+	if sql := r.againstUntyped(e); sql != "" {
 		return sql
 	}
 	if sql := r.rowNotIn(e); sql != "" {
@@ -161,7 +139,7 @@ func (r *renderer) sqlite(e *expr.Expr) string {
 	case collateOp:
 		return "(" + r.expr(e.Args[0]) + " COLLATE " + quoteName(e.Args[1].Value.Bytes) + ")"
 	case affinityOp:
-		return fmt.Sprintf("CASE WHEN CAST(%[1]s AS %[2]s) = +%[1]s THEN CAST(%[1]s AS %[2]s) ELSE %[1]s END", r.expr(e.Args[0]), e.Args[1].Value.Bytes)
+		return withAffinity(r.expr(e.Args[0]), e.Args[1].Value.Bytes)
 	}
 	if isRandom(e) {
 		r.volatile++

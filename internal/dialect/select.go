@@ -284,6 +284,7 @@ func (b *binder) unifyBlocks(q *query, self *cte) {
 	}
 	for i, t := range unifyRows(rows) {
 		q.out = append(q.out, b.column(q.blocks[0].names[i], t))
+		b.noteJSON(q, i)
 		q.notNull = append(q.notNull, !slices.ContainsFunc(q.blocks, func(blk *block) bool { return !b.isNotNull(blk, blk.exprs[i]) }))
 	}
 }

@@ -23,6 +23,7 @@ func defineBorrowed() {
 	}
 	define(function{2, 2, bindContains, nil, nil}, "contains")
 	define(function{2, 2, bindMatches, nil, nil}, "regexp_matches", "regexp_like")
+	define(function{2, 2, bindPosition, nil, nil}, "position")
 	define(function{2, 2, bindEnd, nil, nil}, "left", "right")
 	define(function{2, 3, textAndCount(1), padKernel, always}, "lpad", "rpad")
 	define(function{3, 3, textAndCount(2), splitPartKernel, nil}, "split_part")
@@ -35,14 +36,16 @@ func defineBorrowed() {
 	define(function{2, 3, bindDateDiff, nil, nil}, "datediff", "date_diff")
 	define(function{1, 2, bindDateShift, nil, nil}, "date_add", "date_sub", "add_months", "last_day", "to_date")
 	for names, advice := range map[string]string{
-		"date_format to_char":              "use strftime('%Y-%m-%d', x)",
-		"to_timestamp from_unixtime":       "use CAST(x AS TIMESTAMP), or CAST(datetime(seconds, 'unixepoch') AS TIMESTAMP)",
-		"unix_timestamp":                   "use unixepoch(x)",
-		"dayofweek weekday":                "use EXTRACT(dow FROM x), in which Sunday is 0",
-		"array_agg collect_list list":      "use json_group_array(x)",
-		"first last max_by arg_max min_by": "use min(x), or QUALIFY row_number() OVER (ORDER BY y) = 1",
-		"unnest explode":                   "join with json_each(list)",
-		"rollup cube grouping":             "write a SELECT for each grouping, with UNION ALL",
+		"date_format to_char":         "use strftime('%Y-%m-%d', x)",
+		"to_timestamp from_unixtime":  "use CAST(x AS TIMESTAMP), or CAST(datetime(seconds, 'unixepoch') AS TIMESTAMP)",
+		"unix_timestamp":              "use unixepoch(x)",
+		"dayofweek weekday":           "use EXTRACT(dow FROM x), in which Sunday is 0",
+		"array_agg collect_list list": "use json_group_array(x)",
+		"first last":                  "use any_value(x), or QUALIFY row_number() OVER (ORDER BY y) = 1",
+		"max_by arg_max":              "use QUALIFY row_number() OVER (ORDER BY y DESC) = 1",
+		"min_by arg_min":              "use QUALIFY row_number() OVER (ORDER BY y NULLS LAST) = 1",
+		"unnest explode":              "join with json_each(list)",
+		"rollup cube grouping":        "write a SELECT for each grouping, with UNION ALL",
 	} {
 		define(function{0, many, func(name string, _ []*expr.Expr) (*expr.Expr, error) {
 			return nil, fmt.Errorf("no such function: %s: %s", name, advice)
@@ -86,6 +89,10 @@ func bindContains(_ string, args []*expr.Expr) (*expr.Expr, error) {
 
 func bindMatches(_ string, args []*expr.Expr) (*expr.Expr, error) {
 	return Call("regexp", args[1], args[0])
+}
+
+func bindPosition(_ string, args []*expr.Expr) (*expr.Expr, error) {
+	return Call("instr", args[1], args[0])
 }
 
 // bindEnd binds left and right. As in Spark, a count below 1 takes nothing.
@@ -188,7 +195,7 @@ func TryCastTo(e *expr.Expr, typeName string, args []string) (*expr.Expr, error)
 	}
 	tried := call(tryCast, to, e)
 	tried.Loose = false
-	return tried, nil
+	return toPrecision(tried, args)
 }
 
 func tryCastKernel(c *compiler, e *expr.Expr) node {

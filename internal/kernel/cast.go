@@ -75,7 +75,40 @@ func CastTo(e *expr.Expr, typeName string, args []string) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Cast(e, t)
+	if e, err = Cast(e, t); err != nil {
+		return nil, err
+	}
+	return toPrecision(e, args)
+}
+
+// toPrecision rounds a time to the digits of a type such as TIMESTAMP(0), half up.
+func toPrecision(e *expr.Expr, args []string) (*expr.Expr, error) {
+	if len(args) != 1 || (!e.Type.IsTimestamp() && e.Type.Kind != types.Time) {
+		return e, nil
+	}
+	digits := 6
+	if e.Type.PerSecond() == 1e9 {
+		digits = 9
+	}
+	kept, err := strconv.Atoi(strings.TrimSpace(args[0]))
+	if err != nil || kept >= digits {
+		return e, err
+	}
+	step := int64(types.Pow10[digits-kept].Lo)
+	return call(roundTime, e.Type, e, longConst(step)), nil
+}
+
+// roundTime rounds a time to a multiple of its second argument, in the type's own units.
+const roundTime = "round time"
+
+func roundTimeKernel(c *compiler, e *expr.Expr) node {
+	t, step := e.Type, e.Args[1].Value.Int
+	return c.strict(t, eachOrFail(func(n int64) (int64, error) {
+		if n > math.MaxInt64-step || n < math.MinInt64+step || (t.Kind == types.Time && n+step/2 >= perDay(t)) {
+			return n, fmt.Errorf("%s is out of range once it is rounded", types.Format(t, types.IntValue(n)))
+		}
+		return floorDiv(n+step/2, step) * step, nil
+	}), e.Args[0])
 }
 
 func namedType(name string, args []string) (types.Type, error) {
@@ -231,6 +264,8 @@ func (c *compiler) convert(e *expr.Expr, to types.Type, exact bool) node {
 	}
 	convert := converter(from, to, exact)
 	switch {
+	case to.Kind == types.Variant && from.Class() == types.Nested && hasDecimal(from):
+		return c.convert(withNumbers(e, allDigits), to, exact)
 	case convert == nil || isAny(e):
 		return c.fail(fmt.Errorf("cannot cast %s to %s", describe(e), to))
 	case to.Class() == types.Nested:

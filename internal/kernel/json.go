@@ -38,11 +38,27 @@ func asJSON(e *expr.Expr) (*expr.Expr, error) {
 	switch t := e.Type; {
 	case isNull(e):
 	case t.Class() == types.Nested:
-		return native("json", text, e), nil
+		return native("json", text, withNumbers(e, allDigits)), nil
 	case t.Kind == types.Boolean || t.Kind == types.Decimal || isFloat(t) || (t.IsBytes() && e.Op != expr.Native):
 		return native("json", text, call(jsonText, text, e)), nil
 	}
 	return e, nil
+}
+
+// bindJSON binds json(), which leaves a nested value's text as it is, so that its members keep their types.
+func bindJSON(name string, args []*expr.Expr) (_ *expr.Expr, err error) {
+	if args[0].Type.Class() != types.Nested {
+		args[0], err = asJSON(args[0])
+	}
+	return native(name, text, args...), err
+}
+
+// bindJSONOf binds a function that makes new JSON of the documents among its arguments.
+func bindJSONOf(name string, args []*expr.Expr) (*expr.Expr, error) {
+	for i, arg := range args {
+		args[i] = withNumbers(arg, allDigits)
+	}
+	return native(name, jsonResult(name), args...), nil
 }
 
 // jsonText spells a primitive value as JSON.
@@ -62,6 +78,7 @@ func jsonTextKernel(c *compiler, e *expr.Expr) node {
 }
 
 func bindJSONEdit(name string, args []*expr.Expr) (_ *expr.Expr, err error) {
+	args[0] = withNumbers(args[0], allDigits)
 	for i := 2; i < len(args) && err == nil; i += 2 {
 		args[i], err = asJSON(args[i])
 	}
@@ -90,6 +107,7 @@ func asScalar(e *expr.Expr) *expr.Expr {
 func bindMember(name string, args []*expr.Expr) (*expr.Expr, error) {
 	e := native(name, anyType, args...)
 	if len(args) != 2 {
+		args[0] = withNumbers(args[0], allDigits)
 		return e, nil
 	}
 	if name == "->>" && args[0].Type.Kind == types.Map && args[1].Type.IsInteger() {
@@ -102,6 +120,8 @@ func bindMember(name string, args []*expr.Expr) (*expr.Expr, error) {
 		e.Type = t
 	case !isPlain(t):
 		return Cast(e, t)
+	case t.Kind == types.Any:
+		args[0] = Untyped(args[0])
 	}
 	return e, nil
 }
@@ -118,6 +138,11 @@ func TypeOfJSON(e *expr.Expr, path ...*expr.Expr) types.Type {
 func jsonType(e *expr.Expr) types.Type {
 	if e.Op == expr.Native && len(e.Args) == 2 && (e.Name == "->" || e.Name == "->>" || e.Name == "json_extract") {
 		return memberType(e.Args[0], e.Args[1])
+	}
+	if e.Op == expr.Native && e.Name == "json" && isText(e) {
+		if t := jsonType(e.Args[0]); t.Class() == types.Nested {
+			return t
+		}
 	}
 	return e.Type
 }

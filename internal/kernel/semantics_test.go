@@ -329,7 +329,7 @@ func TestWhatIsLeftToSQLite(t *testing.T) {
 	(->> struct:NULL 'price') => CAST(->>(struct, 'price') AS decimal(9, 2)) :: decimal(9, 2)
 	(json_extract struct:NULL '$.n') => sqlite json_extract(struct, '$.n') :: long
 	(->> list:NULL 0) => CAST(->>(list, 0) AS decimal(9, 2)) :: decimal(9, 2)
-	(json_object 'a' bool:true 'b' list:NULL) => sqlite json_object('a', json(json text(bool)), 'b', json(list)) :: string
+	(json_object 'a' bool:true 'b' list:NULL) => sqlite json_object('a', json(json text(bool)), 'b', json(json numbers(list, 38))) :: string
 	(strftime '%Y' d9.2:0) => sqlite strftime('%Y', CAST(d9.2 AS double)) :: string
 	(printf '%d%% %s' d9.2:0 bool:true) => sqlite printf('%d%% %s', CAST(d9.2 AS long), CAST(bool AS string)) :: string
 	(printf '%d' date:NULL) => error: needs a number

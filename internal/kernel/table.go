@@ -113,6 +113,7 @@ func defineTextFunctions() {
 func defineTimeFunctions() {
 	define(function{3, 3, bindAddInterval, addIntervalKernel, always}, addInterval)
 	define(function{2, 2, bindTruncate, truncateKernel, always}, dateTrunc)
+	define(function{kernel: roundTimeKernel, fallible: always}, roundTime)
 	define(function{2, 2, bindExtract, extractKernel, nil}, extract)
 	define(function{2, 2, alias(extract), nil, nil}, "date_part")
 	define(function{1, 1, bindPart, nil, nil}, strings.Fields("year quarter month week day dayofmonth dayofyear hour minute second epoch")...)
@@ -126,18 +127,20 @@ func defineTimeFunctions() {
 
 func defineJSONFunctions() {
 	define(function{2, 2, bindMember, nil, nil}, "->>")
-	define(function{1, many, bindMember, nil, nil}, "json_extract")
+	define(function{1, many, bindMember, nil, nil}, "json_extract", "jsonb_extract")
 	define(function{kernel: jsonTextKernel}, jsonText)
+	define(function{kernel: jsonNumbersKernel, fallible: always}, jsonNumbers)
+	define(function{1, 1, bindJSON, nil, nil}, "json")
+	define(inSQLite(binary, 1, 1, asJSON), "jsonb")
 	define(inSQLite(text, 2, 2), "->")
 	define(inSQLite(text, 1, 2), "json_type", "json_pretty")
 	define(inSQLite(long, 1, 2), "json_array_length", "json_valid", "json_error_position")
 	define(inSQLite(text, 1, 1, asJSON), "json_quote")
 	for _, prefix := range []string{"json", "jsonb"} {
 		t := jsonResult(prefix)
-		define(inSQLite(t, 1, 1, asJSON), prefix)
 		define(inSQLite(t, 0, many, asJSON), prefix+"_array")
 		define(inSQLite(t, 0, many, asTextForSQLite, asJSON), prefix+"_object")
-		define(inSQLite(t, 1, many), prefix+"_remove", prefix+"_patch")
+		define(function{1, many, bindJSONOf, nil, nil}, prefix+"_remove", prefix+"_patch")
 		define(function{1, many, bindJSONEdit, nil, nil}, prefix+"_set", prefix+"_insert", prefix+"_replace", prefix+"_array_insert")
 	}
 }

@@ -42,6 +42,8 @@ func (r *rewriter) extension(i int) (int, error) {
 		return i + 4, nil
 	case r.is(i, "substring") && r.kind(i+1) == token.LP:
 		return r.substring(i)
+	case r.is(i, "position") && r.kind(i+1) == token.LP:
+		return r.position(i)
 	case r.is(i, "ilike") && r.endsOperand(i-1) && !slices.Contains(followsName, r.kind(i+1)):
 		r.emit(i, i, "LIKE")
 		return i + 1, nil
@@ -220,4 +222,23 @@ func (r *rewriter) substring(i int) (int, error) {
 		}
 	}
 	return closer + 1, r.rewrite(from, closer+1)
+}
+
+// position turns POSITION(part IN x), in which SQLite would take x for a table, into position(part, x).
+func (r *rewriter) position(i int) (int, error) {
+	closer := r.closers[i+1]
+	for j := i + 2; j < closer; j++ {
+		switch r.kind(j) {
+		case token.LP:
+			j = r.closers[j]
+		case token.IN:
+			r.emit(i, i, "position")
+			if err := r.rewrite(i+1, j); err != nil {
+				return 0, err
+			}
+			r.emit(j, j, ",")
+			return closer + 1, r.rewrite(j+1, closer+1)
+		}
+	}
+	return i, nil
 }
