@@ -195,7 +195,9 @@ func Freshness(column string, maxAge time.Duration) Check {
 func SQL(query string) Check {
 	return newCheck("sql", nil, func(_ context.Context, a *auditor) (verdict, error) {
 		statements, rest := driver.Statements(query + "\n;")
-		if len(statements) != 1 || rest != "" {
+		if rest != "" {
+			return nil, errors.New("it leaves a quote or comment open; in YAML, start a query that holds # with sql: |")
+		} else if len(statements) != 1 {
 			return nil, errors.New("it must be one whole query")
 		}
 		// As a subquery it can be nothing but a SELECT.

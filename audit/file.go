@@ -13,6 +13,8 @@ import (
 
 	"github.com/xhit/go-str2duration/v2"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // ReadFile reads checks from a YAML file, as [Parse] does.
@@ -54,7 +56,8 @@ func Parse(data []byte) ([]Check, error) {
 			return nil, fmt.Errorf("line %d: a second YAML document begins, and all checks must be in one", more.Line)
 		}
 	}
-	var p parser
+	source, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // the decoder has read it
+	p := parser{source: string(source)}
 	list := p.required(p.mapping(document.Content[0], "checks"), "checks")
 	if list.Kind != yaml.SequenceNode || len(list.Content) == 0 {
 		p.fail(list, "checks must be a list of at least one check")
@@ -73,7 +76,7 @@ func Parse(data []byte) ([]Check, error) {
 var kinds = map[string]func(*parser, *yaml.Node) Check{
 	"not_null":    func(p *parser, n *yaml.Node) Check { return NotNull(p.texts(n)...) },
 	"unique":      func(p *parser, n *yaml.Node) Check { return Unique(p.texts(n)...) },
-	"sql":         func(p *parser, n *yaml.Node) Check { return SQL(p.text(n)) },
+	"sql":         func(p *parser, n *yaml.Node) Check { return SQL(p.query(n)) },
 	"readable_by": func(p *parser, n *yaml.Node) Check { return ReadableBy(p.texts(n)...) },
 	"accepted_values": func(p *parser, n *yaml.Node) Check {
 		m := p.mapping(n, "column", "values")
@@ -116,7 +119,10 @@ var kinds = map[string]func(*parser, *yaml.Node) Check{
 
 // parser keeps its first error, so that the code above can read straight through. It takes each scalar as
 // written and leaves its type to the column: YAML would make 0.10 a float and 010 the number 8.
-type parser struct{ err error }
+type parser struct {
+	source string
+	err    error
+}
 
 type mapping struct {
 	node   *yaml.Node
@@ -197,6 +203,19 @@ func (p *parser) text(n *yaml.Node) string {
 		p.fail(n, "expected a value, not null or nothing: put the text null in quotes")
 	}
 	return n.Value
+}
+
+var quotesAndComments = regexp.MustCompile(`'[^']*'|"[^"]*"|/\*(?s:.*?)\*/|--.*`)
+
+// query reads SQL. Except after |, YAML joins lines, and a comment then hides the rest of the query, which may still run and pass.
+func (p *parser) query(n *yaml.Node) string {
+	text := p.text(n)
+	for _, part := range quotesAndComments.FindAllString(text, -1) {
+		if n.Style&yaml.LiteralStyle == 0 && strings.HasPrefix(part, "--") && !strings.Contains(p.source, part) {
+			p.fail(n, "YAML joins the lines of this query, so that its -- comment hides those after it: start it with sql: |")
+		}
+	}
+	return text
 }
 
 // texts reads a list, or one value as a list of one.

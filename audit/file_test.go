@@ -61,6 +61,18 @@ func TestBadFiles(t *testing.T) {
 	}
 }
 
+func TestACommentNeverHidesPartOfAQuery(t *testing.T) {
+	const lines = "SELECT * FROM t WHERE a < 0 -- refunds\n    OR a IS NULL"
+	for query, hides := range map[string]bool{
+		lines: true, ">\n    " + lines: true, `"` + lines + `"`: true, "|\n    " + lines: false,
+		"SELECT * FROM t -- all of it": false, "SELECT * FROM t WHERE a = '--'\n    OR b": false, ">\n    SELECT *\n    FROM t -- all": false,
+	} {
+		if _, err := Parse([]byte("checks:\n- sql: " + query + "\n")); (err != nil) != hides || hides && !strings.Contains(err.Error(), "sql: |") {
+			t.Errorf("%q: got %v", query, err)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(checkFile)
 	f.Add("checks: &a [*a, {row_count: {min: 5%}}, {range: {column: a, min: 1}}]")
