@@ -253,6 +253,11 @@ func (r *run) alterTable(s *statement.AlterTable) error {
 }
 
 func (r *run) setRef(t *write.Table, c *statement.SetRef) error {
+	if c.Name == metadata.Main {
+		if err := r.reachesMain("this changes main"); err != nil {
+			return err
+		}
+	}
 	ref := write.Ref{
 		Name: c.Name, Tag: c.Tag, Create: c.Create, Replace: c.Replace, IfNotExists: c.IfNotExists,
 		Retain: c.Retain, RetainSnapshots: c.RetainSnapshots, MinSnapshots: c.MinSnapshots,

@@ -43,6 +43,11 @@ func (p *parser) modification(with string) Statement {
 	}
 	p.expect("FROM")
 	s := &Delete{p.target(with)}
+	// With nothing to use it, a bare alias is a slip, such as a space for the dot in t.branch_b, that would empty main.
+	if s.Alias != "" && p.atEnd() && !p.ahead(-2, "AS") {
+		p.i--
+		p.fail("WHERE or the end of the statement")
+	}
 	s.Where = p.where()
 	return s
 }
@@ -86,6 +91,9 @@ func (p *parser) query() string {
 	}
 	p.skip(false, "RETURNING")
 	for i := start; i < p.i-1; i++ {
+		if before := p.tokens[i].Kind; p.tokens[i+1].Kind == token.DEFAULT && (before == token.LP || before == token.COMMA) {
+			p.refuse("DEFAULT as a value", "a column that INSERT INTO t (a, b) leaves out gets its default")
+		}
 		if p.tokens[i].Kind == token.ON && strings.EqualFold(p.source(i+1, i+2), "CONFLICT") && (p.tokens[i+2].Kind == token.LP || p.tokens[i+2].Kind == token.DO) {
 			p.refuse("ON CONFLICT", "an Iceberg table has no unique keys; use DELETE and then INSERT, in one transaction")
 		}
@@ -139,7 +147,9 @@ func (p *parser) update(with string) Statement {
 		if len(name) > 2 || len(name) == 2 && !strings.EqualFold(name[0], owner) {
 			p.refuse("setting a field inside a column", "in place of "+strings.Join(name, ".")+", set the whole column, for example with json_set")
 		}
-		p.expect("=")
+		if p.expect("="); p.at("DEFAULT") {
+			p.refuse("DEFAULT as a value", "give the value itself")
+		}
 		s.Set = append(s.Set, Assignment{name[len(name)-1], p.expression("a value", "WHERE", "FROM", "RETURNING")})
 	})
 	if p.at("FROM") {

@@ -127,6 +127,9 @@ func checkSchema(fields []types.Field, version int) error {
 	if what := needsVersion3(fields); what != "" && version < 3 {
 		return fmt.Errorf("%s needs format version 3: set TBLPROPERTIES ('format-version'='3')", what)
 	}
+	if _, shared := idsByName(fields); shared != "" {
+		return fmt.Errorf("%s would name both a column and a field within another, which other engines cannot load", shared)
+	}
 	for _, f := range fields {
 		if f.Type.Kind == types.Unknown && f.Required {
 			return fmt.Errorf("column %s is of type unknown, which is always NULL, and so cannot be NOT NULL", f.Name)
@@ -157,6 +160,23 @@ func checkNames(added, siblings []types.Field, top bool) error {
 	return nil
 }
 
+// choices has the values of the properties that take one of a few words. Engines refuse or misread any other.
+var choices = map[string][]string{
+	"write.delete.mode": rowModes, "write.update.mode": rowModes, "write.merge.mode": rowModes,
+	"write.delete.isolation-level": isolations, "write.update.isolation-level": isolations, "write.merge.isolation-level": isolations,
+	"gc.enabled": booleans, "write.wap.enabled": booleans, "commit.manifest-merge.enabled": booleans,
+	"write.metadata.delete-after-commit.enabled": booleans,
+}
+
+var (
+	rowModes   = []string{"merge-on-read", "copy-on-write"}
+	isolations = []string{"serializable", "snapshot"}
+	booleans   = []string{"true", "false"}
+)
+
+// aboveZero lists the numbers that cannot be 0.
+var aboveZero = []string{"write.target-file-size-bytes", MemoryProperty, "history.expire.min-snapshots-to-keep"}
+
 // checkProperties refuses values that would make later reads or writes fail, or be ignored.
 func checkProperties(properties map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
@@ -172,6 +192,10 @@ func checkProperties(properties map[string]string) error {
 			if _, ok := parseMetrics(value); !ok {
 				err = errors.New("it must be none, counts, full or truncate(N)")
 			}
+		case choices[key] != nil && !slices.Contains(choices[key], strings.ToLower(value)):
+			err = errors.New("it must be " + strings.Join(choices[key], " or "))
+		case slices.Contains(aboveZero, key) && (notNumber != nil || n < 1):
+			err = errors.New("it must be a whole number above 0")
 		case key == "encryption.key-id":
 			err = fault.Unsupported("encryption", "leave the property out")
 		case known && slices.ContainsFunc([]string{"-bytes", "-ms", "-limit", "-retries", "-to-keep", "-to-merge", "-max"}, func(end string) bool { return strings.HasSuffix(key, end) }):

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -283,7 +284,7 @@ func (t *Table) Evolve(ctx context.Context, change func(*SchemaEditor) error) er
 		if err := checkSchema(next.Fields, m.FormatVersion); err != nil {
 			return err
 		}
-		if err := checkPartitionNames(&next, m.DefaultSpec().Fields); err != nil {
+		if err := cmp.Or(checkPartitionNames(&next, m.DefaultSpec().Fields), checkPastPartitionNames(m, next.Fields)); err != nil {
 			return err
 		}
 		content := encode(next.Fields)

@@ -67,13 +67,49 @@ func (p PartitionField) bind(schema *types.Schema, others []metadata.PartitionFi
 
 // checkPartitionNames refuses a partition field named like a column that it is not, which Java cannot load.
 func checkPartitionNames(schema *types.Schema, fields []metadata.PartitionField) error {
+	ids, _ := idsByName(schema.Fields)
 	for _, p := range fields {
 		same := p.Transform.Kind == transform.Identity || p.Transform.Kind == transform.Void
-		if slices.ContainsFunc(schema.Fields, func(f types.Field) bool { return f.Name == p.Name && (!same || f.ID != p.SourceID) }) {
+		if id, taken := ids[p.Name]; taken && (!same || id != p.SourceID) {
 			return fmt.Errorf("%s cannot be the name of both a column and a partition field", p.Name)
 		}
 	}
 	return nil
+}
+
+// checkPastPartitionNames refuses to give a column the name of a former partition field of another column.
+// Java checks every spec against the current schema, and could no longer load the table.
+func checkPastPartitionNames(m *metadata.Table, next []types.Field) error {
+	before, _ := idsByName(m.CurrentSchema().Fields)
+	after, _ := idsByName(next)
+	for _, spec := range m.Specs {
+		for _, p := range spec.Fields {
+			if id, taken := after[p.Name]; taken && id != p.SourceID && id != before[p.Name] {
+				if source := types.Path(next, p.SourceID); source != nil {
+					return fmt.Errorf("no column can be named %s, since a former partition field of the column %s has that name, and Spark could not load the table", p.Name, dotted(source))
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// idsByName returns the ids of fields at any depth by their dotted names, and a name that two of them share, if any.
+func idsByName(fields []types.Field) (ids map[string]int, shared string) {
+	ids = map[string]int{}
+	var add func(prefix string, fields []types.Field)
+	add = func(prefix string, fields []types.Field) {
+		for _, f := range fields {
+			name := prefix + f.Name
+			if _, taken := ids[name]; taken {
+				shared = name
+			}
+			ids[name] = f.ID
+			add(name+".", f.Type.Fields)
+		}
+	}
+	add("", fields)
+	return ids, shared
 }
 
 // Repartition drops one partition field, adds one, or both, for files written from now on.
@@ -102,7 +138,14 @@ func (t *Table) Repartition(ctx context.Context, drop, add *PartitionField) erro
 				lastID++
 				f.ID = lastID
 			}
-			next.Fields = append(next.Fields, f)
+			if nameInUse(m, next.Fields, f) {
+				if add.Name != "" {
+					return fmt.Errorf("a former partition field is named %s: choose another name", f.Name)
+				}
+				f.Name = fmt.Sprintf("%s_%d", f.Name, f.ID)
+			}
+			// In a table upgraded from format 1, the id may still be that of the void field left in its place.
+			next.Fields = append(slices.DeleteFunc(next.Fields, func(old metadata.PartitionField) bool { return old.ID == f.ID }), f)
 		}
 		fields := d.edit()
 		if i := slices.IndexFunc(m.Specs, func(s metadata.Spec) bool {
@@ -122,6 +165,24 @@ func (t *Table) Repartition(ctx context.Context, drop, add *PartitionField) erro
 		}
 		return nil
 	})
+}
+
+// nameInUse reports whether another field of any spec last had f's name, and its column still exists.
+// Java's metadata tables put all of those in one struct, whose names must differ.
+func nameInUse(m *metadata.Table, current []metadata.PartitionField, f metadata.PartitionField) bool {
+	latest := map[int]metadata.PartitionField{}
+	specs := slices.SortedFunc(slices.Values(m.Specs), func(a, b metadata.Spec) int { return cmp.Compare(a.ID, b.ID) })
+	for _, spec := range append(specs, metadata.Spec{Fields: current}) {
+		for _, old := range spec.Fields {
+			latest[old.ID] = old
+		}
+	}
+	for id, old := range latest {
+		if id != f.ID && old.Name == f.Name && types.Path(m.CurrentSchema().Fields, old.SourceID) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // index finds the field among a spec's, by its name or by its column and transform.

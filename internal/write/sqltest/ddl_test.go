@@ -1,8 +1,11 @@
 package sqltest
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +64,73 @@ func TestSchemaChanges(t *testing.T) {
 		ALTER TABLE db.t ADD COLUMN d date NOT NULL DEFAULT '2020-01-01'; ALTER TABLE db.t ALTER COLUMN d SET DEFAULT DATE '2021-01-01';
 		ALTER TABLE db.t ALTER COLUMN d TYPE timestamp; INSERT INTO db.t (id) VALUES (2)`)
 	u.expect("1|2020-01-01T00:00:00Z 2|2021-01-01T00:00:00Z", "SELECT * FROM db.t")
+}
+
+func TestNamesThatJavaCannotLoadAreRefused(t *testing.T) {
+	eachVersion(t, "123", func(u *user) {
+		u.exec("ALTER TABLE db.t RENAME COLUMN p TO q; ALTER TABLE db.t DROP PARTITION FIELD q")
+		u.fails("former partition field", "ALTER TABLE db.t ADD COLUMN p string")
+		u.fails("former partition field", "ALTER TABLE db.t RENAME COLUMN v TO p")
+		u.exec("ALTER TABLE db.t RENAME COLUMN q TO p; ALTER TABLE db.t DROP COLUMN p; ALTER TABLE db.t ADD COLUMN p string")
+		u.exec("ALTER TABLE db.t ADD COLUMN s struct<k: int>")
+		u.fails("both a column and a field", `ALTER TABLE db.t ADD COLUMN "s.k" int`)
+		u.fails("both a column and a partition field", `ALTER TABLE db.t ADD PARTITION FIELD id AS "s.k"`)
+	})
+}
+
+// spec returns the default partition spec as the metadata file has it: each field's id and name.
+func (u *user) spec() (fields []string) {
+	data, err := os.ReadFile(slices.Max(u.files(".metadata.json")))
+	u.must(err)
+	var m struct {
+		Default int `json:"default-spec-id"`
+		Specs   []struct {
+			Fields []struct {
+				ID   int `json:"field-id"`
+				Name string
+			}
+		} `json:"partition-specs"`
+	}
+	u.must(json.Unmarshal(data, &m))
+	for _, f := range m.Specs[m.Default].Fields {
+		fields = append(fields, fmt.Sprint(f.ID, " ", f.Name))
+	}
+	return fields
+}
+
+func TestPartitionFieldsShareNoIDAndNoName(t *testing.T) {
+	for script, want := range map[string]string{
+		`TBLPROPERTIES ('format-version'=1); ALTER TABLE db.t DROP PARTITION FIELD day(d);
+			ALTER TABLE db.t SET TBLPROPERTIES ('format-version'=2)`: "1000 d_day",
+		`; ALTER TABLE db.t DROP PARTITION FIELD day(d); ALTER TABLE db.t RENAME COLUMN d TO old;
+			ALTER TABLE db.t ADD COLUMN d date`: "1001 d_day_1001",
+	} {
+		u := start(t, "CREATE TABLE db.t (id int, d date) PARTITIONED BY (day(d)) "+script)
+		u.exec("ALTER TABLE db.t ADD PARTITION FIELD day(d); INSERT INTO db.t (id, d) VALUES (1, '2020-01-01')")
+		if got := u.spec(); !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: the spec is %q, want %q", script, got, want)
+		}
+		u.ids("1", "db.t WHERE d = '2020-01-01'")
+	}
+}
+
+func TestSlipsChangeNothing(t *testing.T) {
+	eachVersion(t, "2", func(u *user) {
+		for key, value := range map[string]string{
+			"write.delete.mode": "copy_on_write", "write.update.isolation-level": "serialisable", "gc.enabled": "yes",
+			"write.target-file-size-bytes": "0", "history.expire.min-snapshots-to-keep": "0",
+		} {
+			u.fails(key, fmt.Sprintf("ALTER TABLE db.t SET TBLPROPERTIES ('%s'='%s')", key, value))
+		}
+		u.exec("ALTER TABLE db.t CREATE BRANCH b; DELETE FROM db.t.branch_b AS x")
+		u.fails(`found "branch_b"`, "DELETE FROM db.t branch_b")
+		u.fails(icelite.ErrUnsupported, "INSERT INTO db.t VALUES (6, 1, DEFAULT)")
+		u.fails(icelite.ErrUnsupported, "UPDATE db.t SET v = DEFAULT")
+		const replace = "ALTER TABLE db.t REPLACE BRANCH main AS OF VERSION 'b'"
+		u.conn().fails("RESET wap.branch", "SET wap.branch = b; "+replace)
+		u.reopen("?ref=b").fails(icelite.ErrReadOnly, replace)
+		u.ids("1 2 3 4 5", "db.t")
+	})
 }
 
 func TestOverwriteNeverLeavesRowsOfAnOlderSpec(t *testing.T) {
