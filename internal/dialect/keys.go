@@ -75,7 +75,10 @@ func (b *binder) indexKey(blk *block, term *expr.Expr, joined *item) *expr.Expr 
 		it.keys = append(it.keys, computed{column.ID, key})
 	}
 	rewritten := *term
-	rewritten.Args = []*expr.Expr{column.Ref(), other}
+	// Of two columns, the left one gives the collation. A key that was no column must not.
+	if rewritten.Args = []*expr.Expr{other, column.Ref()}; side == 0 && term.Args[0].Op == expr.Column {
+		slices.Reverse(rewritten.Args)
+	}
 	return &rewritten
 }
 

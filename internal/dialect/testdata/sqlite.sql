@@ -189,3 +189,7 @@ SELECT id, (dept, boss) NOT IN (SELECT id, id FROM dept), (dept, boss) NOT IN (S
 SELECT id FROM emp WHERE (dept, boss) NOT IN (SELECT boss, dept FROM emp WHERE id IN (2, 6)) AND (dept, pay) NOT IN (SELECT id, id FROM dept WHERE id > 9);
 SELECT dept FROM emp GROUP BY dept HAVING (dept, count(*)) NOT IN (SELECT id, id + 2 FROM dept);
 SELECT id, (row_number() OVER (ORDER BY id), dept) NOT IN (SELECT id, 1 FROM dept) FROM emp;
+SELECT a.id, b.id FROM emp a JOIN (SELECT id, name COLLATE NOCASE AS n FROM emp) b ON a.name = b.n;
+SELECT a.id, b.id FROM emp a LEFT JOIN (SELECT id, name COLLATE NOCASE AS n FROM emp) b ON b.n = a.name;
+SELECT a.id, b.id FROM (SELECT id, name COLLATE NOCASE AS n FROM emp) a FULL JOIN (SELECT id, name, rank() OVER () FROM emp) b ON a.n = b.name;
+SELECT a.id, b.id FROM (SELECT id, name COLLATE NOCASE AS n FROM emp) a JOIN emp b ON upper(b.name) = a.n;
