@@ -120,7 +120,8 @@ func TestJoinsAreNeverQuadratic(t *testing.T) {
 			"t a FULL JOIN t b ON hex(a.id) = hex(b.id)",
 			"t a RIGHT JOIN (SELECT row_number() OVER (ORDER BY id) - 1 AS id FROM t) b USING (id)",
 			"t a FULL JOIN (SELECT id FROM t ORDER BY name COLLATE NOCASE LIMIT 9999) b USING (id)",
-			"t a RIGHT JOIN (SELECT id, name COLLATE NOCASE FROM t) b USING (id)",
+			"t a FULL JOIN (SELECT id, name COLLATE NOCASE FROM t) b USING (id)",
+			"(SELECT CAST(id AS decimal(9, 1)) AS p FROM t) a FULL JOIN (SELECT CAST(id AS decimal(9, 1)) AS p, rank() OVER () FROM t) b USING (p)",
 			"t, (SELECT (SELECT count(*) FROM t RIGHT JOIN (SELECT id, rank() OVER () FROM t WHERE id >= o.id) USING (id)) AS n FROM t o WHERE id = 0 LIMIT 1) WHERE id < n",
 			"(WITH c AS (SELECT rank() OVER (ORDER BY id) AS r FROM t) SELECT 1 FROM c a FULL JOIN c b USING (r))",
 			"(WITH c AS (SELECT rank() OVER (ORDER BY id) AS r FROM t), e AS (SELECT r FROM c) SELECT 1 FROM e a FULL JOIN (SELECT r FROM e) b USING (r) JOIN c USING (r))",
@@ -231,6 +232,7 @@ func TestFilesAreOffByDefault(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "app.db")
 	app := must(sql.Open("sqlite", path))
 	must(app.Exec("CREATE TABLE refunds(order_id INTEGER, amount TEXT, day TEXT); INSERT INTO refunds VALUES (1001, '1.5', '2030-01-01 00:00')"))
+	must(app.Exec("CREATE TABLE notes(id INTEGER, note TEXT COLLATE NOCASE); INSERT INTO notes VALUES (1001, 'Late')"))
 	app.Close()
 	data := must(filepath.Glob(warehouse + "/shop/customers/data/*.parquet"))[0]
 
@@ -247,9 +249,11 @@ func TestFilesAreOffByDefault(t *testing.T) {
 	conn = must(db.Conn(t.Context()))
 	must(conn.ExecContext(t.Context(), "ATTACH ? AS app", path))
 	expect(t, conn, "SELECT o.id, r.day > o.day, r.amount < o.amount FROM app.refunds r JOIN shop.orders o ON o.id = r.order_id", "1001|true|true")
+	expect(t, conn, "SELECT id FROM shop.orders FULL JOIN (SELECT * FROM app.notes) USING (id) WHERE note = 'LATE'", "1001")
 	expect(t, conn, "SELECT rowid, * FROM refunds", "1|1001|1.5|2030-01-01 00:00")
 	conn.Close()
 	refused(t, db, "SELECT * FROM app.refunds", "app")
+	refused(t, db, "SELECT * FROM pragma_table_info('orders')", "DESCRIBE")
 }
 
 func TestThePoolNeverKeepsATransaction(t *testing.T) {

@@ -21,7 +21,7 @@ const (
 // that expression as a column of the table.
 func (b *binder) indexKeys(blk *block) {
 	// SQLite can index any table for a LEFT JOIN, but only a stored one for a RIGHT JOIN.
-	if from := blk.from; len(from) > 1 && from[1].join == rightJoin && from[0].group == nil && !from[0].self && from[1].query != nil && !storable(from[1]) {
+	if from := blk.from; len(from) > 1 && from[1].join == rightJoin && from[0].group == nil && !from[0].self && from[1].isCorrelated() {
 		from[0].join, from[0].on, from[1].join, from[1].on = leftJoin, from[1].on, innerJoin, nil
 		from[0], from[1] = from[1], from[0]
 	}
@@ -75,8 +75,9 @@ func (b *binder) indexKey(blk *block, term *expr.Expr, joined *item) *expr.Expr 
 		it.keys = append(it.keys, computed{column.ID, key})
 	}
 	rewritten := *term
-	// Of two columns, the left one gives the collation. A key that was no column must not.
-	if rewritten.Args = []*expr.Expr{other, column.Ref()}; side == 0 && term.Args[0].Op == expr.Column {
+	rewritten.Args = []*expr.Expr{column.Ref(), other}
+	// Of two columns of text, the left one gives the collation. That must stay the one that the user put there.
+	if isText := key.Type.Kind == types.String || key.Type.Kind == types.Any; isText && (side == 1 || term.Args[0].Op != expr.Column) {
 		slices.Reverse(rewritten.Args)
 	}
 	return &rewritten

@@ -214,7 +214,7 @@ func (r *renderer) item(it *item) string {
 	}
 	sql = "SELECT " + columns + " FROM " + sql
 	// SQLite builds no index of its own for a RIGHT or FULL JOIN.
-	if it.join >= rightJoin && keys != nil && storable(it) {
+	if it.join >= rightJoin && keys != nil && !it.isCorrelated() {
 		if with, ok := r.with(r.named[named:]); ok {
 			return r.host.Store(with+sql, keys) + alias
 		}

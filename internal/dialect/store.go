@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/sqlc-dev/meyer/ast"
-
-	"github.com/icelite/icelite/internal/expr"
 )
 
 // This file decides what can be computed ahead of a statement, into a table with an index.
@@ -49,27 +47,4 @@ func (r *renderer) with(ctes []*cte) (sql string, ok bool) {
 		return "", true
 	}
 	return "WITH RECURSIVE " + joined(needed, ", ", func(c *cte) string { return r.definitions[c].sql }) + " ", true
-}
-
-// storable reports whether a table of an item's rows can stand for it.
-func storable(it *item) bool {
-	return (it.query == nil || !it.query.correlated) && !collated(it, map[*query]bool{})
-}
-
-// collated reports whether a column of an item may have a collation, which a stored table would lose.
-func collated(it *item, seen map[*query]bool) bool {
-	collates := func(row []*expr.Expr) bool {
-		return slices.ContainsFunc(row, func(e *expr.Expr) bool { return e.Has(isCollate) })
-	}
-	q := it.query
-	if it.cte != nil {
-		q = it.cte.query
-	}
-	if q == nil || seen[q] {
-		return slices.ContainsFunc(it.rows, collates)
-	}
-	seen[q] = true
-	return slices.ContainsFunc(q.blocks, func(blk *block) bool {
-		return collates(blk.exprs) || slices.ContainsFunc(leaves(blk.from), func(it *item) bool { return collated(it, seen) })
-	})
 }

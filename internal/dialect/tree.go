@@ -84,6 +84,8 @@ type item struct {
 	keys []computed
 }
 
+func (it *item) isCorrelated() bool { return it.query != nil && it.query.correlated }
+
 type computed struct {
 	id   int
 	expr *expr.Expr

@@ -151,6 +151,9 @@ func (r *run) native(name []string) (relation dialect.Relation, err error) {
 func (r *run) Function(name []string, args []*expr.Expr) (relation dialect.Relation, err error) {
 	full := strings.ToLower(strings.Join(name, "."))
 	read, ours := map[string]func([]*expr.Expr) (plan.Source, error){"changes": r.changes, "read_parquet": r.readParquet}[full]
+	if !r.attached && (full == "pragma_table_info" || full == "pragma_table_xinfo") {
+		return relation, fmt.Errorf("%s knows only the tables of attached databases: use DESCRIBE", full)
+	}
 	if !ours {
 		if relation, err = r.native(name); relation.Columns == nil && err == nil {
 			err = fmt.Errorf("no such table-valued function: %s", full)
