@@ -48,6 +48,11 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 	if sc.block == nil {
 		fail("misuse of %s() outside a SELECT's columns", name)
 	}
+	// SQLite's DISTINCT takes one argument, so the values are gathered first and joined afterwards.
+	var separator *expr.Expr
+	if (name == "string_agg" || name == "group_concat") && e.Distinct && e.Over == nil && len(args) == 2 && isConstant(args[1]) {
+		name, separator, args = "json_group_array", args[1], []*expr.Expr{call(expr.Concat, args[0], text(""))}
+	}
 	s := &special{call: must(kernel.Aggregate(name, e.Distinct, args...)), filter: b.condition(sc, e.Filter)}
 	if e.Over != nil {
 		if e.OrderBy != nil {
@@ -57,7 +62,11 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 		return b.add(s, name, s.call.Type)
 	}
 	s.order = sortTerms(e.OrderBy, func(e ast.Expr) *expr.Expr { return b.expr(sc, e) })
-	return b.aggregate(sc, s, sc.uses > uses)
+	result := b.aggregate(sc, s, sc.uses > uses)
+	if separator != nil {
+		return call(kernel.JoinTexts, result, call("coalesce", separator, text("")))
+	}
+	return result
 }
 
 var readJSON = []string{"json", "json_extract", "jsonb_extract"}

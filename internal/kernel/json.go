@@ -85,6 +85,23 @@ func bindJSONEdit(name string, args []*expr.Expr) (_ *expr.Expr, err error) {
 	return native(name, jsonResult(name), args...), err
 }
 
+// JoinTexts takes a JSON array of strings and a separator. It passes over nulls, and gives NULL if nothing else is there.
+const JoinTexts = "join texts"
+
+func joinTextsKernel(c *compiler, e *expr.Expr) node {
+	return c.strict(text, eachRow(func(args []types.Value) (types.Value, error) {
+		var members []*string
+		err := json.Unmarshal([]byte(args[0].Bytes), &members)
+		var texts []string
+		for _, member := range members {
+			if member != nil {
+				texts = append(texts, *member)
+			}
+		}
+		return types.Value{Valid: texts != nil, Bytes: strings.Join(texts, args[1].Bytes)}, err
+	}), e.Args...)
+}
+
 // unquoteJSON returns the text of a JSON string, and any other JSON as it is.
 func unquoteJSON(s string) string {
 	var unquoted string

@@ -128,6 +128,7 @@ func defineTimeFunctions() {
 func defineJSONFunctions() {
 	define(function{2, 2, bindMember, nil, nil}, "->>")
 	define(function{1, many, bindMember, nil, nil}, "json_extract", "jsonb_extract")
+	define(function{2, 2, onText(text), joinTextsKernel, always}, JoinTexts)
 	define(function{kernel: jsonTextKernel}, jsonText)
 	define(function{kernel: jsonNumbersKernel, fallible: always}, jsonNumbers)
 	define(function{1, 1, bindJSON, nil, nil}, "json")

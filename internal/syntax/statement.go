@@ -135,7 +135,7 @@ func (s *Statement) errorAt(start, end int) error {
 		return errors.New("syntax error: incomplete input")
 	}
 	line, column := parser.LineCol(s.source, start)
-	return fmt.Errorf("syntax error at line %d, column %d, near %.60q", line, column, s.source[start:end])
+	return fmt.Errorf("syntax error at line %d, column %d, near %.60q%s", line, column, s.source[start:end], adviceAt(s.source, start))
 }
 
 func (s *Statement) wordAt(offset int) *word {
