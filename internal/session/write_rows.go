@@ -140,7 +140,7 @@ func (r *run) insertInto(t *write.Table, to write.Target, s *statement.Insert) (
 			return 0, err
 		}
 		defer result.Close()
-		rows, to.Pins = result.batches, r.sourcePins()
+		rows, to.Pins = withUniqueKeys(result.batches, namesOf(fields)), r.sourcePins()
 	}
 	if fill != nil {
 		rows = fill.rows(rows)
@@ -193,7 +193,7 @@ func (s *Session) Append(ctx context.Context, name string, given []types.Field, 
 			return err
 		}
 		if rows, err = converting(rows, given, fill.given); err == nil {
-			n, err = t.Append(ctx, to, fill.rows(rows))
+			n, err = t.Append(ctx, to, fill.rows(withUniqueKeys(rows, namesOf(fill.given))))
 		}
 		return err
 	})
@@ -269,6 +269,7 @@ func (r *run) modify(s *statement.Target, set []statement.Assignment) (int64, er
 			return 0, fmt.Errorf("the column %s hides the one by which rows are found: rename it first", f.Name)
 		}
 	}
+	assigned := make([]string, len(into))
 	for _, a := range set {
 		i, err := write.Index(fields, a.Column)
 		if err != nil {
@@ -277,7 +278,7 @@ func (r *run) modify(s *statement.Target, set []statement.Assignment) (int64, er
 		if values[2+i] != quote(fields[i].Name) {
 			return 0, fmt.Errorf("column %q is set twice", a.Column)
 		}
-		values[2+i] = "(" + a.Value + ")"
+		values[2+i], assigned[2+i] = "("+a.Value+")", fields[i].Name
 	}
 	from := " FROM " + reference(t.Name(), m, to.Branch, s.Alias)
 	for _, a := range set {
@@ -299,7 +300,7 @@ func (r *run) modify(s *statement.Target, set []statement.Assignment) (int64, er
 	if len(r.pins) > 1 {
 		to.Pins = r.sourcePins()
 	}
-	mod := write.Modification{Rows: result.batches, Update: set != nil, Read: r.watch.read}
+	mod := write.Modification{Rows: withUniqueKeys(result.batches, assigned), Update: set != nil, Read: r.watch.read}
 	for i := 0; i < len(fields) && mod.Update && result.statement != nil; i++ {
 		// SQLite holds a variant as JSON, in which a date is only a string.
 		if values[2+i] == quote(fields[i].Name) && hasVariant(fields[i]) {

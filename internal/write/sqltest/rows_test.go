@@ -58,6 +58,15 @@ func TestMarshalledJSONFillsANestedColumn(t *testing.T) {
 	u.expect(`["a"]`, "SELECT * FROM db.t")
 }
 
+func TestAMapCannotHaveAKeyTwice(t *testing.T) {
+	u := start(t, `CREATE TABLE db.t (m map<int, string>, l array<map<string, int>>);
+		INSERT INTO db.t VALUES ('{"1":"a"}', '[{"k":1},{"k":2}]'), ('{"1":"b"}', NULL)`)
+	u.fails(`column "m": a map has the key "1" twice`, `INSERT INTO db.t (m) VALUES ('{"1":"a","01":"b"}')`)
+	u.fails(`column "l": a map has the key "k" twice`, `INSERT OVERWRITE db.t VALUES (NULL, '[{},{"k":1,"k":2}]')`)
+	u.fails(`column "m"`, `UPDATE db.t SET m = (SELECT json_group_object('2', 'x') FROM db.t)`)
+	u.expect(`{"1":"a"}|[{"k":1},{"k":2}] {"1":"b"}|NULL`, "SELECT * FROM db.t")
+}
+
 func TestInsertForms(t *testing.T) {
 	u := start(t, "CREATE TABLE db.t (id bigint NOT NULL DEFAULT 7, at timestamptz, x double, s string DEFAULT 'none')")
 	u.exec("INSERT INTO db.t VALUES (?, ?, ?, ?)", 1, time.Unix(60, 0), math.Inf(1), "it's")
