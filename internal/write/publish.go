@@ -101,7 +101,13 @@ func (d *draft) candidate(ctx context.Context, m *metadata.Table, branchHead int
 		return c, d.noSnapshot(branchHead)
 	}
 	main := lineOf(m, c.Main)
-	if c.Published = main.has[branchHead]; c.Published || c.Main == nil || isAncestor(m, *c.Main, branchHead) {
+	if c.Published = main.has[branchHead]; c.Published || c.Main == nil {
+		return c, nil
+	}
+	if s := rolledBack(m, main, branchHead); s != nil {
+		return c, d.conflict("the branch holds snapshot %d, which main has been rolled back from, and publishing would restore it; make the change again on a new branch", s.ID)
+	}
+	if isAncestor(m, *c.Main, branchHead) {
 		return c, nil
 	}
 	var commits []*metadata.Snapshot
@@ -145,6 +151,25 @@ func (d *draft) candidate(ctx context.Context, m *metadata.Table, branchHead int
 		c.SnapshotID, c.Published, c.Replayed = tip, false, true
 	}
 	return c, nil
+}
+
+// rolledBack returns a commit that was written to main, and that the branch has and main no longer does, or nil.
+// The log gives such a commit its own time, and one that was published the later time of that.
+func rolledBack(m *metadata.Table, main line, branchHead int64) *metadata.Snapshot {
+	logged := map[metadata.SnapshotLogEntry]bool{}
+	for _, entry := range m.SnapshotLog {
+		logged[entry] = true
+	}
+	for s := range m.Ancestors(branchHead) {
+		if main.has[s.ID] {
+			break
+		}
+		_, restored := main.replays[s.ID]
+		if !restored && s.Operation() != "replace" && logged[metadata.SnapshotLogEntry{TimestampMs: s.TimestampMs, SnapshotID: s.ID}] {
+			return s
+		}
+	}
+	return nil
 }
 
 // CherryPick puts one snapshot's change on main.

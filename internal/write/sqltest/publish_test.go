@@ -171,3 +171,25 @@ func TestPublishingIsAllOrNothing(t *testing.T) {
 		u.ids("1 4", "db.t")
 	}
 }
+
+func TestPublishingNeverUndoesARollbackOfAWriteToMain(t *testing.T) {
+	eachVersion(t, "123", func(u *user) {
+		const publish = "CALL cherrypick_snapshot('db.t', 'main', ?)"
+		good := u.head("main")
+		u.exec("INSERT INTO db.t VALUES (666, 1, 'bad'); ALTER TABLE db.t CREATE BRANCH b; INSERT INTO db.t.branch_b VALUES (6, 1, 'f')")
+		u.exec("CALL rollback_to_snapshot('db.t', ?)", good)
+		u.fails("rolled back", publish, "b")
+		u.exec("INSERT INTO db.t VALUES (7, 1, 'g')")
+		u.fails(icelite.ErrConflict, "CALL prepare_publish('db.t', 'b')")
+		u.ids("1 2 3 4 5 7", "db.t")
+
+		// A branch whose own publishing was rolled back can be mended and published again.
+		good = u.head("main")
+		u.exec("ALTER TABLE db.t CREATE BRANCH c; INSERT INTO db.t.branch_c VALUES (8, 1, 'h'), (888, 1, 'bad')")
+		u.exec(publish, "c")
+		u.exec("CALL rollback_to_snapshot('db.t', ?)", good)
+		u.exec("DELETE FROM db.t.branch_c WHERE id = 888")
+		u.exec(publish, "c")
+		u.ids("1 2 3 4 5 7 8", "db.t")
+	})
+}
