@@ -48,6 +48,10 @@ func (b *binder) functionCall(sc *scope, e *ast.FuncCall) *expr.Expr {
 	if sc.block == nil {
 		fail("misuse of %s() outside a SELECT's columns", name)
 	}
+	if name == "lag" && len(args) > 1 && (!isConstant(args[1]) || !args[1].Type.IsInteger() || args[1].Value.Int < 0) {
+		// SQLite's lag finds no row more than one ahead, while its lead looks both ways.
+		name, args[1] = "lead", call(expr.Neg, args[1])
+	}
 	// SQLite's DISTINCT takes one argument, so the values are gathered first and joined afterwards.
 	var separator *expr.Expr
 	if (name == "string_agg" || name == "group_concat") && e.Distinct && e.Over == nil && len(args) == 2 && isConstant(args[1]) {
@@ -164,11 +168,13 @@ func (b *binder) frameOffset(sc *scope, s *special, bound *ast.FrameBound) *expr
 	switch {
 	case interval != nil:
 		for unit := range slices.Chunk(b.exprs(sc, interval), 2) {
-			if slices.Contains([]string{"month", "quarter", "year"}, unit[1].Value.Bytes) {
+			if monthsIn[unit[1].Value.Bytes] > 0 {
 				fail("a RANGE frame cannot count in %ss, which differ in length: use days", unit[1].Value.Bytes)
 			}
 		}
-		offset = b.addInterval(sc, expr.Constant(key, types.IntValue(0)), interval, false)
+		if offset = b.addInterval(sc, expr.Constant(key, types.IntValue(0)), interval, false); key.Kind == types.Date && offset.Type.IsTimestamp() {
+			fail("a RANGE frame over dates counts in days or weeks")
+		}
 	case key.Kind == types.Date:
 		return b.count(sc, bound.Expr)
 	case key.IsTimestamp() || key.Kind == types.Time:

@@ -219,8 +219,25 @@ func (b *binder) checkPrecedence(e *ast.BinaryExpr) {
 	}
 }
 
+var monthsIn = map[string]int64{"month": 1, "quarter": 3, "year": 12}
+
+// addInterval adds all the months at once and first, so that the end of a short month is met only once.
 func (b *binder) addInterval(sc *scope, x *expr.Expr, terms []ast.Expr, subtract bool) *expr.Expr {
+	var months, rest []*expr.Expr
 	for term := range slices.Chunk(b.exprs(sc, terms), 2) {
+		inMonths := func(term []*expr.Expr) *expr.Expr {
+			return call(expr.Mul, term[0], long(monthsIn[term[1].Value.Bytes]))
+		}
+		switch {
+		case monthsIn[term[1].Value.Bytes] == 0:
+			rest = append(rest, term...)
+		case months == nil:
+			months = term
+		default:
+			months = []*expr.Expr{call(expr.Add, inMonths(months), inMonths(term)), text("month")}
+		}
+	}
+	for term := range slices.Chunk(slices.Concat(months, rest), 2) {
 		if subtract {
 			term[0] = call(expr.Neg, term[0])
 		}

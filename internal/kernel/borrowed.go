@@ -254,7 +254,11 @@ func bindDateShift(name string, args []*expr.Expr) (*expr.Expr, error) {
 		return nil, wrongCount(name)
 	}
 	var b builder
-	d := b.cast(b.keep(asTemporal(args[0])), date)
+	d := dateOf(asScalar(args[0]))
+	if !isText(d) && !isAny(d) {
+		d = b.keep(asTemporal(d))
+	}
+	d = b.cast(d, date)
 	switch name {
 	case "date_add":
 		d = b.call(addInterval, d, args[1], textConst("day"))

@@ -151,6 +151,13 @@ func momentOf(t types.Type, v types.Value) (time.Time, error) {
 func toMoment(from, to types.Type, exact bool) conversion {
 	return func(v types.Value) (types.Value, error) {
 		at, err := momentOf(from, v)
+		if err == nil && from.Kind == types.String && to.Kind == types.Date && !exact {
+			// As in DuckDB and Spark, it is the date that is written, whatever offset follows.
+			written := strings.TrimSpace(v.Bytes)
+			if clock := strings.IndexAny(written, "Tt "); clock >= 0 {
+				at, _ = types.ParseTime(written[:clock])
+			}
+		}
 		n, ok := types.FromTime(to, at)
 		if err == nil && (!ok || (exact && to.Kind == types.Date && !types.ToTime(to, n).Equal(at))) {
 			err = doesNotFit(from, v, to)

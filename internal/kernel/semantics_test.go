@@ -208,7 +208,7 @@ func TestCasts(t *testing.T) {
 	(cast:double d38.2:123456789012345678901234567890.12) => 1.2345678901234568e+29 double
 	(cast:float double:1e300) => error: does not fit
 	(cast:date ts:1969-12-31T23:59:59) => 1969-12-31 date
-	(cast:date str:2024-03-01T01:00+02:00) => 2024-02-29 date
+	(cast:date str:2024-03-01T01:00+02:00) => 2024-03-01 date
 	(cast:date int:5) => error: cannot cast
 	(cast:ns date:9999-01-01) => error: does not fit
 	(cast:time ts:1969-12-31T23:59:59.5) => 23:59:59.500000 time
