@@ -147,7 +147,7 @@ func (w *dataWriter) write(b *vector.Batch) error {
 // route gives p some rows of b; nil rows means all. Unless they are a fair share of b they are
 // packed first, since a Parquet writer keeps their strings, and with each the page that it lies in.
 func (w *dataWriter) route(p *partition, b *vector.Batch, rows []int32, fair bool) error {
-	if !p.streaming && len(w.streams) < maxStreams && (fair || p.bytes >= pourBytes) {
+	if fair && !p.streaming && len(w.streams) < maxStreams {
 		p.streaming, w.streams = true, append(w.streams, p)
 	}
 	w.packed -= int64(cap(p.packed))
