@@ -6,7 +6,7 @@ import (
 	"math"
 	"os"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"github.com/icelite/icelite/internal/types"
 	"github.com/icelite/icelite/internal/vector"
@@ -160,10 +160,10 @@ func (s *spillFile) take(h *held) (err error) {
 		}
 		_ = os.Remove(s.file.Name()) // now, so that a kill leaves nothing; Windows refuses until Close
 	}
-	if s2.MaxEncodedLen(len(h.packed)) < 0 {
-		return s2.ErrTooLarge
+	if snappy.MaxEncodedLen(len(h.packed)) < 0 {
+		return snappy.ErrTooLarge
 	}
-	s.buffer = s2.Encode(s.buffer[:cap(s.buffer)], h.packed)
+	s.buffer = snappy.Encode(s.buffer[:cap(s.buffer)], h.packed)
 	if _, err := s.file.WriteAt(s.buffer, s.size); err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (s *spillFile) read(e extent) ([]byte, error) {
 	data := make([]byte, e.length)
 	_, err := s.file.ReadAt(data, e.offset)
 	if err == nil {
-		data, err = s2.Decode(nil, data)
+		data, err = snappy.Decode(nil, data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading rows back from a temporary file: %w", err)
