@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/icelite/icelite"
@@ -38,8 +39,10 @@ func (tx *Transaction) Commit(ctx context.Context) error {
 			return err
 		}
 		tx.inDoubt = true
-		_, err := tx.catalog.Commit(ctx, swaps...)
-		if errors.Is(err, icelite.ErrCommitUnknown) || errors.Is(err, icelite.ErrConflict) || errors.Is(err, icelite.ErrAlreadyExists) {
+		after, err := tx.catalog.Commit(ctx, swaps...)
+		if err == nil && len(changed) > 1 {
+			err = tx.confirm(ctx, changed, after)
+		} else if errors.Is(err, icelite.ErrCommitUnknown) || errors.Is(err, icelite.ErrConflict) || errors.Is(err, icelite.ErrAlreadyExists) {
 			// A refusal too may be the answer to a request that was sent twice.
 			err = tx.settle(ctx, changed, err)
 		}
@@ -125,13 +128,54 @@ const (
 	notSeen outcome = iota // it is not there now
 	landed
 	lost // it is not there and never can be
+	outcomes
 )
+
+// telling returns the drafts whose tables show best whether a commit was made: those with a new snapshot.
+// All of them count, since Apache Iceberg's own REST server commits a transaction's tables one by one.
+func telling(changed []*Table) (drafts []*draft) {
+	for _, t := range changed {
+		if len(t.draft.added) > 0 {
+			drafts = append(drafts, t.draft)
+		}
+	}
+	if drafts == nil {
+		return []*draft{changed[0].draft}
+	}
+	return drafts
+}
+
+// confirm checks a commit to several tables that the catalog accepted. That server also leaves out, without a
+// word, a table that another writer changed meanwhile.
+func (tx *Transaction) confirm(ctx context.Context, changed []*Table, after []*metastore.Table) error {
+	var without []string
+	overtaken := 0
+	for i, t := range changed {
+		if d := t.draft; len(d.added) > 0 && !d.isNew && after[i].Version != d.base.Version {
+			found, err := tx.find(context.WithoutCancel(ctx), d, after[i])
+			if err == nil && found != landed {
+				without = append(without, t.Name().String())
+			}
+			if found == lost {
+				overtaken++
+			}
+		}
+	}
+	switch {
+	case without == nil:
+		return nil
+	case overtaken == len(changed):
+		return changed[0].draft.conflict("another writer committed first")
+	}
+	return fault.New(icelite.ErrCommitUnknown, "the catalog accepted the transaction but left out its changes to %s: "+
+		"it does not commit several tables atomically. All files were kept; look before you run it again", strings.Join(without, ", "))
+}
 
 // settle looks for a commit whose reply was doubt. It returns nil if the commit
 // was made, ErrCommitUnknown if that cannot be known, and otherwise why it was not.
 func (tx *Transaction) settle(ctx context.Context, changed []*Table, doubt error) error {
-	// The commit is all or nothing, so one table tells. One with a new snapshot tells best.
-	d := changed[max(0, slices.IndexFunc(changed, func(t *Table) bool { return len(t.draft.added) > 0 }))].draft
+	drafts := telling(changed)
+	d := drafts[0]
 	refused := !errors.Is(doubt, icelite.ErrCommitUnknown)
 	if refused && len(d.added) == 0 && !d.isNew {
 		return doubt // the steps will find their own work, if it is there
@@ -140,14 +184,21 @@ func (tx *Transaction) settle(ctx context.Context, changed []*Table, doubt error
 	defer cancel()
 	wait, tries := Number(d.first, "commit.status-check.min-wait-ms", 50), Number(d.first, "commit.status-check.num-retries", 3)
 	for try := int64(0); ; try++ {
-		switch found, err := tx.look(ctx, d); {
-		case err != nil:
-		case found == landed:
+		var found [outcomes]int
+		for _, d := range drafts {
+			if o, err := tx.look(ctx, d); err == nil {
+				found[o]++
+			}
+		}
+		switch len(drafts) {
+		case found[landed]:
 			return nil
-		case refused:
-			return doubt
-		case found == lost:
-			return d.conflict("another writer committed first")
+		case found[notSeen] + found[lost]:
+			if refused {
+				return doubt
+			} else if found[notSeen] == 0 {
+				return d.conflict("another writer committed first")
+			}
 		}
 		if try >= tries || sleep(ctx, wait<<min(try, 8)) != nil {
 			break
@@ -171,6 +222,11 @@ func (tx *Transaction) look(ctx context.Context, d *draft) (outcome, error) {
 	} else if err != nil {
 		return notSeen, err
 	}
+	return tx.find(ctx, d, loaded)
+}
+
+// find looks for a draft's commit in a version of its table.
+func (tx *Transaction) find(ctx context.Context, d *draft, loaded *metastore.Table) (outcome, error) {
 	t, err := tx.open(ctx, loaded)
 	if err != nil {
 		return notSeen, err
