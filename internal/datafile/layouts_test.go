@@ -124,6 +124,14 @@ func TestSourceMatchesColumnsByName(t *testing.T) {
 	}
 	_, err = sourceRows(t, must(datafile.Source(t.Context(), storage.Local{}, first, write("3", number("a", 1, 12)))))
 	expectFault(t, err, `lacks column "b"`)
+	_, err = sourceRows(t, must(datafile.Source(t.Context(), storage.Local{}, write("4", number("a", 1, 12)), first)))
+	expectFault(t, err, `lacks column "b"`)
+
+	narrow, wide := group(required, "s", 1, number("x", 2, 1)), group(required, "s", 1, number("y", 2, 3), number("x", 3, 2))
+	got, err = sourceRows(t, must(datafile.Source(t.Context(), storage.Local{}, write("5", narrow), write("6", wide))))
+	if diff := cmp.Diff(decodeJSON[[][]any]([]byte(`[[{"x":1,"y":null}],[{"x":2,"y":3}]]`)), got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
 }
 
 func TestOldListAndMapLayouts(t *testing.T) {

@@ -23,22 +23,23 @@ type source struct {
 	rowsIn  []int64 // by file
 }
 
-// Source returns the rows of plain Parquet files. Its columns are the first file's, and the other files must have
-// columns of those names whose values fit. Field ids play no part.
+// Source returns the rows of plain Parquet files. Its columns are those of all the files, by name, each with the type
+// of the first that has it. Reading one that some file lacks is an error. Field ids play no part.
 func Source(ctx context.Context, store storage.Store, paths ...string) (plan.Source, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no Parquet file to read")
 	}
 	// Such files may change, so their footers are kept for this Source only.
 	s, footers := &source{files: make([]File, len(paths))}, cache.New(0)
+	lastID := new(0)
 	for i, path := range paths {
 		f := &s.files[i]
 		*f = File{Store: store, Path: path, Format: "PARQUET", Cache: footers}
 		file, err := openParquet(ctx, f)
-		if err == nil && i == 0 {
+		if err == nil {
 			var root types.Field
-			root, err = file.Root.Field(new(0))
-			s.fields = root.Type.Fields
+			root, err = file.Root.Field(lastID)
+			s.fields = united(s.fields, root.Type.Fields)
 		}
 		if err != nil {
 			return nil, f.blame(ctx, err)
@@ -47,6 +48,22 @@ func Source(ctx context.Context, store storage.Store, paths ...string) (plan.Sou
 	}
 	s.mapping = mappingOf(s.fields)
 	return s, nil
+}
+
+// united adds to fields, at any depth, those that only more has.
+func united(fields, more []types.Field) []types.Field {
+	known := len(fields)
+	for i, f := range more {
+		if i >= known || fields[i].Name != f.Name {
+			i = slices.IndexFunc(fields[:known], func(old types.Field) bool { return old.Name == f.Name })
+		}
+		if i < 0 {
+			fields = append(fields, f)
+		} else if fields[i].Type.Kind == f.Type.Kind {
+			fields[i].Type.Fields = united(fields[i].Type.Fields, f.Type.Fields)
+		}
+	}
+	return fields
 }
 
 func mappingOf(fields []types.Field) types.NameMapping {
