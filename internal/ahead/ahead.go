@@ -120,10 +120,12 @@ func Map[T, R any](ctx context.Context, pace Pace, inputs iter.Seq2[T, error], s
 
 // Each runs step for the items, up to width at a time, and waits. It is for work whose failure is of no account.
 func Each[T any](ctx context.Context, width int, items []T, step func(context.Context, T)) {
-	for range Map(ctx, Pace{Width: width, Remote: true}, Slice(items), func(ctx context.Context, item T) (struct{}, error) {
+	for _, err := range Map(ctx, Pace{Width: width, Remote: true}, Slice(items), func(ctx context.Context, item T) (struct{}, error) {
 		step(ctx, item)
 		return struct{}{}, nil
 	}) {
-		continue
+		if err != nil {
+			return
+		}
 	}
 }
