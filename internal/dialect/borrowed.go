@@ -8,6 +8,7 @@ import (
 
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/kernel"
+	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/syntax"
 	"github.com/icelite/icelite/internal/types"
 )
@@ -137,7 +138,7 @@ func (b *binder) qualify(q *query, condition *expr.Expr) *query {
 		}
 		return e
 	})
-	blk, columns := outer.blocks[0], refs(q.out)
+	blk, columns := outer.blocks[0], plan.Refs(q.out)
 	blk.where, blk.order, blk.distinct = columns[test], onColumns(order, columns), distinct
 	return outer
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/icelite/icelite/internal/expr"
 	"github.com/icelite/icelite/internal/kernel"
+	"github.com/icelite/icelite/internal/plan"
 	"github.com/icelite/icelite/internal/types"
 )
 
@@ -172,7 +173,7 @@ func (b *binder) inQuery(x []*expr.Expr, q *query) *expr.Expr {
 	if len(x) != len(q.out) {
 		fail("IN compares %d values with a subquery of %d columns", len(x), len(q.out))
 	}
-	y, cast := refs(q.out), false
+	y, cast := plan.Refs(q.out), false
 	for i := range x {
 		x[i], y[i] = alike(x[i], y[i])
 		cast = cast || y[i].Op != expr.Column

@@ -63,7 +63,7 @@ func (b *binder) indexKey(blk *block, term *expr.Expr, joined *item) *expr.Expr 
 	b.homes[column.ID] = it
 	if hashed && computable(key, it.node.Columns()) {
 		columns := it.node.Columns()
-		it.node = &plan.Project{Input: it.node, Out: append(slices.Clip(columns), column), Exprs: append(refs(columns), key)}
+		it.node = &plan.Project{Input: it.node, Out: append(slices.Clip(columns), column), Exprs: append(plan.Refs(columns), key)}
 	} else {
 		// SQLite indexes a subquery's column only if the comparison needs no conversion, so that is done first.
 		if key.Type.Kind == types.Any && other.Op == expr.Column && affinities[other.Type.Kind] != "" {

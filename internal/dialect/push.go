@@ -189,7 +189,7 @@ func (b *binder) pushQuery(q *query) plan.Node {
 	if node == nil {
 		return nil
 	}
-	return &plan.Project{Input: limited(node), Out: q.out, Exprs: refs(node.Columns())}
+	return &plan.Project{Input: limited(node), Out: q.out, Exprs: plan.Refs(node.Columns())}
 }
 
 func (b *binder) renumbered(columns []plan.Column) []plan.Column {
@@ -218,7 +218,7 @@ func (b *binder) pushCompound(q *query) plan.Node {
 		union.Inputs = append(union.Inputs, node)
 		// Of several UNIONs, the last removes all the duplicates that the others would.
 		if i > 0 && !q.ops[i-1].All && (i == len(q.ops) || q.ops[i].All) {
-			distinct := b.group(union, refs(union.Out), nil)
+			distinct := b.group(union, plan.Refs(union.Out), nil)
 			if distinct == nil {
 				return nil
 			}
@@ -243,7 +243,7 @@ func (b *binder) pushBlock(blk *block, out []plan.Column, limited func(plan.Node
 			return nil
 		}
 		r := regrouper{binder: b, node: distinct, keys: exprs}
-		node, exprs, order = distinct, refs(distinct.Out), mapOrder(order, r.rewrite)
+		node, exprs, order = distinct, plan.Refs(distinct.Out), mapOrder(order, r.rewrite)
 	}
 	p := b.pipeline(node)
 	exprs, order = mapExprs(exprs, p.compute), mapOrder(order, p.compute)

@@ -16,7 +16,7 @@ func (b *binder) fullJoin(left, right plan.Node, on *expr.Expr) plan.Node {
 		{Kind: plan.Left, Left: left, Right: right, Condition: on},
 		{Kind: plan.Anti, Left: right, Right: left, Condition: on},
 	} {
-		part := &plan.Project{Input: join, Out: b.renumbered(union.Out), Exprs: refs(union.Out)}
+		part := &plan.Project{Input: join, Out: b.renumbered(union.Out), Exprs: plan.Refs(union.Out)}
 		for i, c := range left.Columns() {
 			if join.Kind == plan.Anti {
 				part.Exprs[i] = expr.Constant(c.Type, types.Value{})
@@ -106,7 +106,7 @@ func (b *binder) setOperation(op string, left, right plan.Node) plan.Node {
 	if op == "EXCEPT" {
 		join.Kind = plan.Anti
 	}
-	columns, others := refs(left.Columns()), refs(right.Columns())
+	columns, others := plan.Refs(left.Columns()), plan.Refs(right.Columns())
 	for i, column := range columns {
 		same := call(expr.Is, column, others[i])
 		if !same.IsCall(expr.Is) {

@@ -146,7 +146,7 @@ func (b *binder) filterBySubquery(node plan.Node, term *expr.Expr) plan.Node {
 func semiJoin(left plan.Node, s *special, negated bool) *plan.Join {
 	q := s.query
 	join := &plan.Join{Kind: plan.Semi, Left: left, Right: q.node}
-	values := refs(q.out)
+	values := plan.Refs(q.out)
 	if q.node == nil {
 		blk := q.blocks[0]
 		// LIMIT changes what IN sees, but not whether a row exists.

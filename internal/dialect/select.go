@@ -280,7 +280,7 @@ func (b *binder) unifyBlocks(q *query, self *cte) {
 		rows[i] = blk.exprs
 	}
 	if self != nil && self.recursive {
-		rows = append(rows, refs(self.shape))
+		rows = append(rows, plan.Refs(self.shape))
 	}
 	for i, t := range unifyRows(rows) {
 		q.out = append(q.out, b.column(q.blocks[0].names[i], t))
@@ -364,7 +364,7 @@ func (b *binder) values(sc *scope, clause *ast.ValuesClause, outermost bool) {
 }
 
 func (blk *block) selectAll(it *item) {
-	blk.from, blk.exprs = []*item{it}, refs(it.out)
+	blk.from, blk.exprs = []*item{it}, plan.Refs(it.out)
 	for _, c := range it.out {
 		blk.names = append(blk.names, c.Name)
 	}

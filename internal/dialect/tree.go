@@ -180,14 +180,6 @@ func mapOrder(order []sortTerm, f func(*expr.Expr) *expr.Expr) []sortTerm {
 	return order
 }
 
-func refs(columns []plan.Column) []*expr.Expr {
-	result := make([]*expr.Expr, len(columns))
-	for i, c := range columns {
-		result[i] = c.Ref()
-	}
-	return result
-}
-
 // leaves returns the items with each group replaced by its members.
 func leaves(items []*item) []*item {
 	var result []*item

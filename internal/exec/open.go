@@ -64,12 +64,7 @@ func values(n *plan.Values) (pipeline, error) {
 func (r *run) union(ctx context.Context, n *plan.Union, hints hints) (pipeline, error) {
 	var all pipeline
 	for _, input := range n.Inputs {
-		columns := input.Columns()
-		exprs := make([]*expr.Expr, len(columns))
-		for i, c := range columns {
-			exprs[i] = c.Ref()
-		}
-		p, err := r.open(ctx, input, hints.through(n.Out, exprs))
+		p, err := r.open(ctx, input, hints.through(n.Out, plan.Refs(input.Columns())))
 		if err != nil {
 			return nil, err
 		}

@@ -11,11 +11,7 @@ import (
 )
 
 func newBatch(columns []plan.Column) *vector.Batch {
-	b := &vector.Batch{Columns: make([]*vector.Vector, len(columns))}
-	for i, c := range columns {
-		b.Columns[i] = vector.New(c.Type)
-	}
-	return b
+	return vector.NewBatch(convert(columns, func(c plan.Column) types.Type { return c.Type }))
 }
 
 // sized returns n elements of any value, in s's memory if there is room.

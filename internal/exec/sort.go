@@ -21,7 +21,7 @@ type ordering struct {
 func newOrdering(n *plan.Sort) (*ordering, error) {
 	columns := n.Input.Columns()
 	o := &ordering{keys: n.Keys, width: len(columns)}
-	o.Project = &plan.Project{Input: n.Input, Out: slices.Clone(columns), Exprs: convert(columns, plan.Column.Ref)}
+	o.Project = &plan.Project{Input: n.Input, Out: slices.Clone(columns), Exprs: plan.Refs(columns)}
 	for _, key := range n.Keys {
 		e := key.Expr
 		if e.Type.Class() == types.Nested {

@@ -31,7 +31,7 @@ var joinNames = map[plan.JoinKind]string{
 func describe(n plan.Node) string {
 	switch n := n.(type) {
 	case *Scan:
-		return fmt.Sprintf("SCAN %s (%s)", n.Source, list(refs(n.Out))) + clause("WHERE", expr.AllOf(n.Filter...))
+		return fmt.Sprintf("SCAN %s (%s)", n.Source, list(plan.Refs(n.Out))) + clause("WHERE", expr.AllOf(n.Filter...))
 	case *plan.Values:
 		return fmt.Sprintf("VALUES (%d rows)", len(n.Rows))
 	case *plan.Filter:

@@ -31,7 +31,7 @@ func (o *optimizer) scalar(n *plan.Join) plan.Node {
 	if o.first != nil && o.err == nil {
 		row, err := o.first(right)
 		if o.fail(err); err == nil {
-			exprs := refs(n.Left.Columns())
+			exprs := plan.Refs(n.Left.Columns())
 			for i, c := range right.Columns() {
 				exprs = append(exprs, expr.Constant(c.Type, row[i]))
 			}

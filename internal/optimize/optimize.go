@@ -72,7 +72,7 @@ func Plan(ctx context.Context, env *plan.Env, n plan.Node, first FirstRow) (plan
 	out := n.Columns()
 	result := o.trim(o.rewrite(n, nil).node, setOf(out))
 	if !slices.Equal(plan.IDs(result.Columns()), plan.IDs(out)) {
-		result = &plan.Project{Input: result, Out: out, Exprs: refs(out)}
+		result = &plan.Project{Input: result, Out: out, Exprs: plan.Refs(out)}
 	}
 	return result, o.err
 }
@@ -266,8 +266,8 @@ func (o *optimizer) union(n *plan.Union, terms []*expr.Expr) relation {
 	u, rows := &plan.Union{Out: n.Out}, 0.0
 	for _, input := range n.Inputs {
 		columns := input.Columns()
-		in := o.rewrite(input, substituteEach(terms, n.Out, refs(columns)))
-		u.Inputs = append(u.Inputs, &plan.Project{Input: in.node, Out: columns, Exprs: refs(columns)})
+		in := o.rewrite(input, substituteEach(terms, n.Out, plan.Refs(columns)))
+		u.Inputs = append(u.Inputs, &plan.Project{Input: in.node, Out: columns, Exprs: plan.Refs(columns)})
 		rows += in.rows
 	}
 	return o.sized(u, rows)

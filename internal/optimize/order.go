@@ -141,7 +141,7 @@ func member(class []*expr.Expr, columns columnSet) *expr.Expr {
 // attachSmallSides runs early the semi and anti joins that cost no more than a filter.
 func (r *region) attachSmallSides(p *part) {
 	r.sides = slices.DeleteFunc(r.sides, func(s side) bool {
-		both := p.columns.with(refs(s.node.Columns())...)
+		both := p.columns.with(plan.Refs(s.node.Columns())...)
 		// An anti join tends to drop few rows, so it is worth less.
 		if s.rows >= p.rows || s.kind != plan.Semi && 10*s.rows > p.rows || anyFallible(s.terms) || !both.covers(expr.AllOf(s.terms...)) {
 			return false

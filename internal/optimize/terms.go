@@ -41,14 +41,6 @@ func (s columnSet) with(exprs ...*expr.Expr) columnSet {
 	return all
 }
 
-func refs(columns []plan.Column) []*expr.Expr {
-	exprs := make([]*expr.Expr, len(columns))
-	for i, c := range columns {
-		exprs[i] = c.Ref()
-	}
-	return exprs
-}
-
 func isColumn(e *expr.Expr) bool { return e.Op == expr.Column }
 
 func smallerThan(e *expr.Expr, nodes int) bool {

@@ -107,7 +107,7 @@ func (o *optimizer) share(input plan.Node, exprs []*expr.Expr) (plan.Node, []*ex
 	if len(repeated) == 0 {
 		return input, exprs
 	}
-	p := &plan.Project{Input: input, Out: slices.Clone(input.Columns()), Exprs: append(refs(input.Columns()), repeated...)}
+	p := &plan.Project{Input: input, Out: slices.Clone(input.Columns()), Exprs: append(plan.Refs(input.Columns()), repeated...)}
 	start := len(p.Out)
 	for _, e := range repeated {
 		o.lastID++

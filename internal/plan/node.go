@@ -25,6 +25,15 @@ type Column struct {
 // Ref returns an expression for the column.
 func (c Column) Ref() *expr.Expr { return expr.Ref(c.ID, c.Name, c.Type) }
 
+// Refs returns an expression for each of columns.
+func Refs(columns []Column) []*expr.Expr {
+	refs := make([]*expr.Expr, len(columns))
+	for i, c := range columns {
+		refs[i] = c.Ref()
+	}
+	return refs
+}
+
 // IDs returns the ids of columns.
 func IDs(columns []Column) []int {
 	ids := make([]int, len(columns))
