@@ -38,6 +38,9 @@ type Cache struct {
 	loading           map[any]*flight
 	metadata, columns pool
 	ghosts            []ghost
+	// first is the first statement that read a column, and reused is set once another has.
+	first  *memory.Account
+	reused bool
 }
 
 // flight is a load under way.

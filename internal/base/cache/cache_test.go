@@ -22,10 +22,15 @@ func sized(bytes int64) func(context.Context) (int, int64, error) {
 // scan reads the columns from..to of a mebibyte each, as a file reader does, and counts the hits.
 func scan(t *testing.T, c *cache.Cache, from, to int) (hits int) {
 	t.Helper()
+	return scanAs(t, cache.Reader{}, c, from, to)
+}
+
+func scanAs(t *testing.T, by cache.Reader, c *cache.Cache, from, to int) (hits int) {
+	t.Helper()
 	for key := from; key < to; key++ {
 		if _, ok := cache.Find[int](c, key); ok {
 			hits++
-		} else if cache.Admits(c, key, mib) {
+		} else if cache.Admits(c, key, mib, by) {
 			if _, err := cache.GetColumn(t.Context(), c, key, sized(mib)); err != nil {
 				t.Fatal(err)
 			}
@@ -109,6 +114,31 @@ func TestLargeScanLeavesColumnsAlone(t *testing.T) {
 	}
 	if c.Bytes() > 200*mib {
 		t.Errorf("holds %d bytes", c.Bytes())
+	}
+}
+
+func TestOnlyLocalFirstStatementHoldsBack(t *testing.T) {
+	pool := memory.NewPool(1024 * mib)
+	first := cache.Reader{Statement: pool.Open(memory.Disk{})}
+	second := cache.Reader{Statement: pool.Open(memory.Disk{})}
+	c := cache.New(200 * mib)
+	scanAs(t, first, c, 0, 50)
+	if c.Bytes() > 4*mib {
+		t.Errorf("a first scan left %d bytes", c.Bytes())
+	}
+	scanAs(t, first, c, 0, 50)
+	if hits := scanAs(t, first, c, 0, 50); hits < 45 {
+		t.Errorf("the third scan of one statement had %d hits of 50", hits)
+	}
+	scanAs(t, second, c, 100, 150)
+	if hits := scanAs(t, second, c, 100, 150); hits != 50 {
+		t.Errorf("a second statement left %d of 50 columns", hits)
+	}
+	c = cache.New(200 * mib)
+	first.Remote = true
+	scanAs(t, first, c, 0, 50)
+	if hits := scanAs(t, second, c, 0, 50); hits != 50 {
+		t.Errorf("a remote scan left %d of 50 columns", hits)
 	}
 }
 

@@ -3,6 +3,8 @@ package cache
 import (
 	"hash/maphash"
 	"sync/atomic"
+
+	"github.com/icelite/icelite/internal/base/memory"
 )
 
 const (
@@ -10,6 +12,9 @@ const (
 	ghostCount = 1 << 16 // refused keys that are remembered
 	// unprovenBytes is how far a cache fills with columns that were wanted only once, however large its pool is.
 	unprovenBytes = 512 << 20
+	// firstBytes stands in for it while only one statement has read columns, and those from local files.
+	// Many programs run no second statement, and keeping a column costs about as much as decoding it.
+	firstBytes = 4 << 20
 )
 
 type entry struct {
@@ -66,11 +71,30 @@ func (p *pool) victim() int {
 	return oldest
 }
 
+// Reader is who wants a column.
+type Reader struct {
+	Statement *memory.Account
+	// Remote is set if wanting the column again would take a request.
+	Remote bool
+}
+
+// unprovenRoom is how far the cache fills with columns that nobody wanted before this reader.
+func (c *Cache) unprovenRoom(by Reader) int64 {
+	if c.first == nil {
+		c.first = by.Statement
+	}
+	c.reused = c.reused || by.Statement != c.first
+	if c.reused || by.Remote || by.Statement == nil {
+		return unprovenBytes
+	}
+	return firstBytes
+}
+
 // Admits reports whether a decoded column of about that size is worth keeping, so that the caller can spare itself the
 // work of compacting one that is not. While the cache is small the answer is yes. After that it is yes only for a key
 // that was wanted before, and more lately than any entry that it would displace. A scan that runs once therefore evicts nothing,
 // and one that is repeated but does not fit keeps a stable part of itself.
-func Admits[K comparable](c *Cache, key K, bytes int64) bool {
+func Admits[K comparable](c *Cache, key K, bytes int64, by Reader) bool {
 	if !c.KeepsColumns() {
 		return false
 	}
@@ -78,7 +102,7 @@ func Admits[K comparable](c *Cache, key K, bytes int64) bool {
 	defer c.mu.Unlock()
 	room := c.columnRoom()
 	after := c.columns.bytes + bytes + entryBytes
-	if after <= min(room, unprovenBytes) {
+	if after <= min(room, c.unprovenRoom(by)) {
 		return true
 	}
 	if bytes+entryBytes > room {

@@ -304,3 +304,5 @@ func (f *Footer) appendChunk(out, chunk []byte) ([]byte, error) {
 	}
 	return f.codec.expand(out, chunk[chunkHeaderSize:], f.chunkSize)
 }
+
+func (f *File) reader() cache.Reader { return cache.Reader{Statement: f.account, Remote: f.remote} }

@@ -420,7 +420,7 @@ func (d *decoder) dictionary(t types.Type) *vector.Dict {
 	d.dict, _ = cache.Find[*vector.Dict](s.file.cache, key)
 	switch {
 	case d.dict != nil:
-	case cache.Admits(s.file.cache, key, 4*d.layout.streams[dictionaryStream].length+16*d.layout.dictionarySize):
+	case cache.Admits(s.file.cache, key, 4*d.layout.streams[dictionaryStream].length+16*d.layout.dictionarySize, s.file.reader()):
 		d.dict, err = cache.GetColumn(s.ctx, s.file.cache, key, load)
 	default:
 		d.dict, _, err = load(s.ctx)

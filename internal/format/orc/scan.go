@@ -225,7 +225,7 @@ func (s *Scan) load(r *columnReader, number int) *group {
 	if s.err != nil {
 		return nil
 	}
-	if size := g.size(); cache.Admits(c, key, size) {
+	if size := g.size(); cache.Admits(c, key, size, s.file.reader()) {
 		_, err := cache.GetColumn(s.ctx, c, key, func(context.Context) (*group, int64, error) { return g.clone(), size, nil })
 		s.fail(err)
 	}

@@ -102,3 +102,5 @@ func (f *File) readFooter(ctx context.Context, sizeHint int64, likely Range) (*F
 	}
 	return parseFooter(tail, size)
 }
+
+func (f *File) reader() cache.Reader { return cache.Reader{Statement: f.account, Remote: f.remote} }

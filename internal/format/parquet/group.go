@@ -206,7 +206,7 @@ func (s *stream) loadDictionary(ctx context.Context, f *fetcher, at Range) (_ *d
 		}
 		return dict, dict.bytes, nil
 	}
-	if cache.Admits(s.file.cache, key, 2*at.Length) {
+	if cache.Admits(s.file.cache, key, 2*at.Length, s.file.reader()) {
 		s.dict, err = cache.GetColumn(ctx, s.file.cache, key, load)
 	} else {
 		s.dict, _, err = load(ctx)

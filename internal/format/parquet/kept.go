@@ -24,7 +24,7 @@ type keptKey struct {
 // keep offers a window's bytes to the cache.
 func (f *File) keep(w *window) {
 	key := keptKey{f.id, w.Range}
-	if len(w.data) == 0 || w.err != nil || f.recall(w.Range) != nil || !cache.Admits(f.cache, key, w.Length) {
+	if len(w.data) == 0 || w.err != nil || f.recall(w.Range) != nil || !cache.Admits(f.cache, key, w.Length, f.reader()) {
 		return
 	}
 	// This load neither waits nor fails.

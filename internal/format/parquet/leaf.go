@@ -141,7 +141,7 @@ func (r *leafReader) load(ctx context.Context, i int, h *heldPage) error {
 func (r *leafReader) loadWhole(ctx context.Context, i int, h *heldPage) (err error) {
 	entry := &r.pages.pages[i]
 	key := r.key(dataPart, entry.Offset)
-	if !cache.Admits(r.file.cache, key, 2*max(entry.Length, r.pages.rowsIn(i))) {
+	if !cache.Admits(r.file.cache, key, 2*max(entry.Length, r.pages.rowsIn(i)), r.file.reader()) {
 		return r.decode(ctx, i, h.decoderFor(r.column), r.mostBytes())
 	}
 	h.page, err = cache.GetColumn(ctx, r.file.cache, key, func(ctx context.Context) (*page, int64, error) {
