@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/icelite/icelite/internal/data/expr"
@@ -61,7 +62,7 @@ func (r *run) group(p pipeline, nodes []*plan.Aggregate) ([]*grouping, error) {
 		pairs := (len(all) + step - 1) / (2 * step)
 		err = r.inParallel(pairs*len(nodes), func(i int) error {
 			left, node := 2*step*(i/len(nodes)), i%len(nodes)
-			return all[left].groupings[node].merge(all[left+step].groupings[node])
+			return all[left].groupings[node].merge(all[left+step].groupings[node], 2*step >= len(all))
 		})
 	}
 	return first.groupings, err
@@ -135,7 +136,7 @@ func (w *grouper) outgrowsCache() bool {
 		return false
 	}
 	g := w.groupings[0]
-	if g.groups != nil && (g.groups.table.ascending || g.groups.table.isArray()) {
+	if g.groups != nil && g.groups.table.isArray() {
 		return false
 	}
 	entries := int64(g.entries())
@@ -159,6 +160,7 @@ type grouping struct {
 	keys   *evaluator
 	groups *keyer // nil without keys
 	calls  []call
+	slab   *function.Slab
 	tab    tab
 	add    sink
 	// countsOnly is set if the number of rows is all that matters.
@@ -175,8 +177,9 @@ type call struct {
 	programs []*function.Program
 	like     int
 	inputs   []*vector.Vector
-	// seen has each group's different inputs to a DISTINCT aggregate, until the end.
-	seen *keyer
+	// seen has the different inputs to a DISTINCT aggregate until the end. With keys, each is followed by its group.
+	seen   *keyer
+	inSlab bool
 }
 
 var long = types.Of(types.Long)
@@ -184,6 +187,7 @@ var long = types.Of(types.Long)
 func (r *run) newGrouping(n *plan.Aggregate) (_ *grouping, err error) {
 	g := &grouping{run: r, calls: make([]call, len(n.Calls)), countsOnly: len(n.Keys) == 0}
 	g.add = rightSized(g.tryAdd)
+	g.slab = &function.Slab{}
 	if g.keys, err = newEvaluator(r.ctx, n.Keys, n.Input.Columns()); err != nil {
 		return nil, err
 	}
@@ -219,11 +223,21 @@ func (g *grouping) prepareCall(n *plan.Aggregate, i int) (err error) {
 		}
 	}
 	if talliesValues(agg) {
-		c.seen = newKeyer(newKeyTable(append([]types.Type{long}, typesOf(inputs)...)))
+		columns := typesOf(inputs)
+		if g.groups != nil {
+			columns = append(columns, long)
+		}
+		c.seen = newKeyer(newKeyTable(columns))
 		agg = withoutDistinct(agg)
 	}
-	if c.Accumulator, err = function.NewAccumulator(agg); err != nil || c.like != i {
+	if c.Accumulator, err = function.NewAccumulator(agg); err != nil {
 		return err
+	}
+	if tenant, ok := c.Accumulator.(function.Tenant); ok && g.groups != nil && c.seen == nil {
+		c.inSlab = tenant.MoveInto(g.slab)
+	}
+	if c.like != i {
+		return nil
 	}
 	compile := function.Compile
 	if narrow {
@@ -261,7 +275,7 @@ func (g *grouping) count() int {
 	if g.groups == nil {
 		return 1
 	}
-	return g.groups.table.count
+	return g.groups.table.size()
 }
 
 // tryAdd computes all keys and inputs before it changes a group, as [rightSized] needs.
@@ -297,13 +311,15 @@ func (g *grouping) tryAdd(b *vector.Batch) error {
 
 // noteDistinct notes that the groups, or for nil the only one, have the values.
 func (g *grouping) noteDistinct(c *call, groups []uint32, values []*vector.Vector) error {
-	rows := values[0].Len
-	g.owners = vector.Vector{Type: long, Len: rows, Ints: sized(g.owners.Ints, rows)}
-	clear(g.owners.Ints[len(groups):])
-	for i, id := range groups {
-		g.owners.Ints[i] = int64(id)
+	b := &vector.Batch{Len: values[0].Len, Columns: values}
+	if groups != nil {
+		g.owners = vector.Vector{Type: long, Len: b.Len, Ints: sized(g.owners.Ints, b.Len)}
+		for i, id := range groups {
+			g.owners.Ints[i] = int64(id)
+		}
+		b = withColumns(b, &g.owners)
 	}
-	_, err := c.seen.add(&vector.Batch{Len: rows, Columns: append([]*vector.Vector{&g.owners}, values...)})
+	_, err := c.seen.add(b)
 	return err
 }
 
@@ -321,14 +337,68 @@ func (g *grouping) countMemory() error {
 	return g.tab.set(g.run, bytes)
 }
 
-// eachBatch calls f with a key table's rows, a batch at a time.
-func (g *grouping) eachBatch(t *keyTable, f sink) error {
-	rows, err := t.rows()
+// finish returns the keys and results, which take the place of the groups in memory.
+func (g *grouping) finish() (pipeline, error) {
+	b, err := g.result()
+	if err != nil {
+		return nil, err
+	}
+	g.release()
+	return inMemory(b, nil), g.tab.set(g.run, b.Bytes())
+}
+
+func (g *grouping) result() (*vector.Batch, error) {
+	keys := 0
+	if g.groups != nil {
+		keys = len(g.groups.table.columns)
+	}
+	b := &vector.Batch{Len: g.count(), Columns: make([]*vector.Vector, keys+len(g.calls))}
+	for i := range g.calls {
+		if c := &g.calls[i]; c.seen != nil {
+			if err := g.addDistinct(c); err != nil {
+				return nil, err
+			}
+		}
+	}
+	g.slab.Grow(b.Len)
+	return b, g.each(len(b.Columns), b.Len < inlineRows, func(i int) (err error) {
+		if i < keys {
+			b.Columns[i], err = g.groups.table.column(i, largestDict)
+		} else {
+			b.Columns[i], err = g.calls[i-keys].Result(0, b.Len)
+		}
+		return err
+	})
+}
+
+// addDistinct gives a DISTINCT aggregate its values.
+func (g *grouping) addDistinct(c *call) error {
+	all, err := c.seen.table.rows(math.MaxInt)
+	if err != nil {
+		return err
+	}
+	var groups []uint32
+	return g.eachBatch(all, func(b *vector.Batch) error {
+		inputs := b.Columns
+		if g.groups != nil {
+			last := len(inputs) - 1
+			groups = sized(groups, b.Len)
+			for row, id := range inputs[last].Ints {
+				groups[row] = uint32(id)
+			}
+			inputs = inputs[:last]
+		}
+		return c.Update(function.Rows{Len: b.Len, Inputs: inputs, Groups: groups, GroupCount: g.count()})
+	})
+}
+
+// eachBatch calls f with some rows, a batch at a time.
+func (g *grouping) eachBatch(rows *vector.Batch, f sink) (err error) {
 	var w vector.View
-	for from := 0; err == nil && from < t.count; from += vector.BatchRows {
+	for from := 0; err == nil && from < rows.Len; from += vector.BatchRows {
 		err = g.run.ctx.Err()
 		if err == nil {
-			err = f(w.Of(rows, from, min(t.count, from+vector.BatchRows)))
+			err = f(w.Of(rows, from, min(rows.Len, from+vector.BatchRows)))
 		}
 		if err == nil {
 			err = g.countMemory()
@@ -337,109 +407,13 @@ func (g *grouping) eachBatch(t *keyTable, f sink) error {
 	return err
 }
 
-func (g *grouping) merge(other *grouping) error {
-	mine := []uint32{0} // by other's group
-	if g.groups != nil {
-		var err error
-		if mine, err = g.mergeKeys(other.groups.table); err != nil {
-			return err
-		}
-	}
-	if err := g.mergeCalls(other, mine); err != nil {
-		return err
-	}
-	err := other.tab.set(g.run, 0)
-	*other = grouping{}
-	return err
-}
-
-// mergeCalls adds the aggregates of other, whose group i is mine[i] here.
-func (g *grouping) mergeCalls(other *grouping, mine []uint32) error {
-	var groups []uint32
-	err := g.eachCall(g.groups == nil || len(mine) < inlineRows, func(i int) error {
-		if c := &g.calls[i]; c.seen == nil && len(mine) > 0 {
-			return c.Merge(other.calls[i].Accumulator, mine, g.count())
-		}
-		return nil
-	})
-	for i := 0; i < len(g.calls) && err == nil; i++ {
-		if c := &g.calls[i]; c.seen != nil {
-			err = g.eachBatch(other.calls[i].seen.table, func(pairs *vector.Batch) error {
-				groups = sized(groups, pairs.Len)
-				for row, id := range pairs.Columns[0].Ints {
-					groups[row] = mine[id]
-				}
-				return g.noteDistinct(c, groups, pairs.Columns[1:])
-			})
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return g.countMemory()
-}
-
-// mergeKeys returns the group that each of other's keys has or gets here.
-func (g *grouping) mergeKeys(other *keyTable) (mine []uint32, err error) {
-	if t := g.groups.table; t.ascending && other.ascending && t.columns[0].texts == nil {
-		return t.mergeAscending(other.words[0].values), nil
-	}
-	mine = make([]uint32, 0, other.count)
-	err = g.eachBatch(other, func(keys *vector.Batch) error {
-		ids, err := g.groups.add(keys)
-		mine = append(mine, ids...)
-		return err
-	})
-	return mine, err
-}
-
-// eachCall calls f for each aggregate, side by side unless there is little to do.
-func (g *grouping) eachCall(little bool, f func(i int) error) (err error) {
+// each calls f for each number below n, side by side unless there is little to do.
+func (g *grouping) each(n int, little bool, f func(i int) error) (err error) {
 	if !little {
-		return g.run.inParallel(len(g.calls), f)
+		return g.run.inParallel(n, f)
 	}
-	for i := 0; i < len(g.calls) && err == nil; i++ {
+	for i := 0; i < n && err == nil; i++ {
 		err = f(i)
 	}
 	return err
-}
-
-// finish returns the keys and results, which take the place of the groups in memory.
-func (g *grouping) finish() (pipeline, error) {
-	b, err := g.result()
-	if err != nil {
-		return nil, err
-	}
-	return inMemory(b, nil), g.tab.set(g.run, b.Bytes())
-}
-
-func (g *grouping) result() (b *vector.Batch, err error) {
-	b = &vector.Batch{Len: 1}
-	if g.groups != nil {
-		if b, err = g.groups.table.rows(); err != nil {
-			return nil, err
-		}
-	}
-	var groups []uint32
-	for i := 0; i < len(g.calls) && err == nil; i++ {
-		if c := &g.calls[i]; c.seen != nil {
-			err = g.eachBatch(c.seen.table, func(pairs *vector.Batch) error {
-				groups = sized(groups, pairs.Len)
-				for row, id := range pairs.Columns[0].Ints {
-					groups[row] = uint32(id)
-				}
-				return c.Update(function.Rows{Len: pairs.Len, Inputs: pairs.Columns[1:], Groups: groups, GroupCount: b.Len})
-			})
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	results := make([]*vector.Vector, len(g.calls))
-	err = g.eachCall(b.Len < inlineRows, func(i int) (err error) {
-		results[i], err = g.calls[i].Result(0, b.Len)
-		return err
-	})
-	b.Columns = append(b.Columns, results...)
-	return b, err
 }

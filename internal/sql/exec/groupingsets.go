@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/icelite/icelite/internal/data/expr"
@@ -112,19 +113,21 @@ func smallestParent(sets [][]int, groupings []*grouping, set []int) int {
 
 // rollUp adds the groups of a finer grouping, whose keys at the given positions are g's.
 func (g *grouping) rollUp(finer *grouping, keys []int) error {
-	mine := make([]uint32, 0, finer.count())
 	if g.groups == nil {
-		return g.mergeCalls(finer, mine[:cap(mine)])
+		return g.mergeCalls(finer, make([]uint32, finer.count()), false)
 	}
-	err := g.eachBatch(finer.groups.table, func(b *vector.Batch) error {
-		ids, err := g.groups.add(&vector.Batch{Len: b.Len, Columns: optimize.At(b.Columns, keys)})
-		mine = append(mine, ids...)
-		return err
-	})
+	rows := &vector.Batch{Len: finer.count(), Columns: make([]*vector.Vector, len(keys))}
+	for i, key := range keys {
+		var err error
+		if rows.Columns[i], err = finer.groups.table.column(key, math.MaxInt); err != nil {
+			return err
+		}
+	}
+	mine, err := g.addAll(g.groups, rows, false)
 	if err != nil {
 		return err
 	}
-	return g.mergeCalls(finer, mine)
+	return g.mergeCalls(finer, mine, false)
 }
 
 // padSet turns the keys and results of one set into the node's columns.

@@ -105,13 +105,13 @@ func (j *joinIndex) hints() (hs hints) {
 		c := &j.keys.columns[i]
 		var test *expr.Expr
 		var count int
-		switch words := j.keys.words[c.first].values; c.typ.Class() {
+		switch c.typ.Class() {
 		case types.Ints:
-			test, count = numberTest(words)
+			test, count = numberTest(j.keys.values(new([]int64), c.first, 0, j.keys.count))
 		case types.Strings:
-			count = len(c.texts.values) - 1
-			if count > 0 && count <= listedStrings {
-				test = listTest(convert(slices.Sorted(slices.Values(c.texts.values[1:])), types.BytesValue))
+			count = c.texts.count()
+			if count <= listedStrings {
+				test = listTest(convert(slices.Compact(slices.Sorted(slices.Values(c.texts.strings()))), types.BytesValue))
 			}
 		}
 		if test != nil {

@@ -47,6 +47,7 @@ func probeKeys(keys []optimize.Key) []*expr.Expr {
 func (r *run) newJoinIndex(side *buildSide, m optimize.Match, pairs bool) (*joinIndex, error) {
 	exprs := buildKeys(m.Keys)
 	x := &joinIndex{buildSide: side, Match: m, keys: newKeyTable(typesOf(exprs))}
+	r.atClose(x.keys.release)
 	if side.count == 0 {
 		return x, nil
 	}

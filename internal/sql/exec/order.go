@@ -3,7 +3,6 @@ package exec
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/icelite/icelite/internal/data/types"
 	"github.com/icelite/icelite/internal/data/vector"
+	"github.com/icelite/icelite/internal/sql/function"
 	"github.com/icelite/icelite/internal/sql/plan"
 )
 
@@ -32,17 +32,6 @@ func rankWide(x types.Int128) uint64 {
 		return rankInt(int64(x.Lo))
 	}
 	return ^uint64(x.Hi >> 63)
-}
-
-func rankString(s string) uint64 {
-	if len(s) >= 8 {
-		return binary.BigEndian.Uint64([]byte(s[:8]))
-	}
-	var rank uint64
-	for i := range len(s) {
-		rank |= uint64(s[i]) << (56 - 8*i)
-	}
-	return rank
 }
 
 // direction returns what turns an ascending rank into key's.
@@ -68,7 +57,7 @@ func rankRows(out []uint64, key plan.SortKey, v *vector.Vector, from int) {
 		}
 	default:
 		for i := range out {
-			out[i] = rankString(v.StringAt(from+i)) ^ flip
+			out[i] = function.Prefix(v.StringAt(from+i)) ^ flip
 		}
 	}
 	rank := nullRank(key)
@@ -264,7 +253,7 @@ func (s *sorter) sortRanked(items []ranked, k, depth int) {
 		case v.Type.Class() == types.Strings && end > 16 && depth < deepestRank:
 			for i, item := range run {
 				if text := v.StringAt(int(item.row)); !v.IsNull(int(item.row)) {
-					run[i].rank = rankString(text[min(depth+8, len(text)):]) ^ direction(key)
+					run[i].rank = function.Prefix(text[min(depth+8, len(text)):]) ^ direction(key)
 				}
 			}
 			s.sortRanked(run, k, depth+8)

@@ -49,7 +49,7 @@ type dictHashes struct {
 // hashColumn stirs v's values into hashes. It has no random seed, so that rows come out in the same order on every run.
 func hashColumn(hashes []uint64, v *vector.Vector, known *dictHashes) error {
 	const odd = 0x9e3779b97f4a7c15
-	stir := func(row int, word uint64) {
+	add := func(row int, word uint64) {
 		if v.IsNull(row) {
 			word = 0
 		}
@@ -59,16 +59,16 @@ func hashColumn(hashes []uint64, v *vector.Vector, known *dictHashes) error {
 	switch {
 	case v.Type.Class() == types.Ints:
 		for row, x := range v.Ints[:len(hashes)] {
-			stir(row, uint64(x))
+			add(row, uint64(x))
 		}
 	case v.Type.Class() == types.Floats:
 		for row, x := range v.Floats[:len(hashes)] {
-			stir(row, rankFloat(x))
+			add(row, rankFloat(x))
 		}
 	case v.Type.Class() == types.Wides:
 		for row, x := range v.Wides[:len(hashes)] {
-			stir(row, x.Lo)
-			stir(row, uint64(x.Hi))
+			add(row, x.Lo)
+			add(row, uint64(x.Hi))
 		}
 	case v.Type.Class() == types.Nested:
 		for row := range hashes {
@@ -76,11 +76,11 @@ func hashColumn(hashes []uint64, v *vector.Vector, known *dictHashes) error {
 			if err != nil {
 				return err
 			}
-			stir(row, xxh3.HashString(value.Bytes))
+			add(row, xxh3.HashString(value.Bytes))
 		}
 	case v.Dict == nil:
 		for row, s := range v.Strings[:len(hashes)] {
-			stir(row, xxh3.HashString(s))
+			add(row, xxh3.HashString(s))
 		}
 	default:
 		if known.dict != v.Dict {
@@ -90,7 +90,7 @@ func hashColumn(hashes []uint64, v *vector.Vector, known *dictHashes) error {
 			if known.hashes[code] == 0 {
 				known.hashes[code] = xxh3.HashString(v.Dict.Values[code])
 			}
-			stir(row, known.hashes[code])
+			add(row, known.hashes[code])
 		}
 	}
 	return nil

@@ -221,7 +221,7 @@ func (c *cutoff) mayPass(low, high types.Value, mayHaveNull, mayHaveNaN bool) bo
 	}
 	ranks := [...]uint64{
 		types.Ints: rankInt(best.Int), types.Floats: rankFloat(best.Float),
-		types.Wides: rankWide(best.Wide), types.Strings: rankString(best.Bytes),
+		types.Wides: rankWide(best.Wide), types.Strings: function.Prefix(best.Bytes),
 	}
 	return ranks[c.key.Expr.Type.Class()]^direction(c.key) <= worst
 }

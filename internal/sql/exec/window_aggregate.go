@@ -224,6 +224,7 @@ func withoutDistinct(agg *expr.Expr) *expr.Expr {
 
 func (f *framer) slideDistinct() error {
 	table := newKeyTable(typesOf(function.Inputs(f.agg)))
+	defer table.release()
 	ids, err := newKeyer(table).add(f.inputs)
 	if err != nil {
 		return err

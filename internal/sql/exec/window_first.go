@@ -170,5 +170,6 @@ func (c *firstRows) finish(w *storeWriter) error {
 	if err := w.flush(); err != nil {
 		return err
 	}
+	c.keyer.table.release()
 	return c.tab.set(c.run, 0)
 }

@@ -57,13 +57,14 @@ func (t *sortedRows) sort() error {
 
 func (t *sortedRows) groupPartitions() error {
 	table := newKeyTable(typesOf(t.Partition))
+	defer table.release()
 	ids, err := newKeyer(table).add(&vector.Batch{Len: t.rows.Len, Columns: optimize.At(t.rows.Columns, t.partitionKeys)})
 	if err != nil {
 		return err
 	}
 	// No order is promised, but a short result is easier to read with its partitions in order.
 	if t.rows.Len <= vector.BatchRows {
-		keys, err := table.rows()
+		keys, err := table.rows(largestDict)
 		if err != nil {
 			return err
 		}

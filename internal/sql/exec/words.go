@@ -2,31 +2,33 @@ package exec
 
 import (
 	"math"
-	"math/bits"
-	"math/rand/v2"
 	"slices"
+
+	"github.com/icelite/icelite/internal/base/recycle"
 )
 
 // absent is the number of a key that a table lacks.
 const absent = math.MaxUint32
 
-// wordTable numbers tuples of 64-bit words in the order in which it first meets
-// them. While their ranges are small it indexes an array by them, and hashes nothing.
+// wordTable numbers tuples of 64-bit words in the order in which it first meets them.
+// It hashes them only if neither their order nor their ranges give a quicker way.
 type wordTable struct {
 	words []word
 	count int
-	// Either direct or slots is in use. Both hold a tuple's number plus one, and
-	// slots has the top half of its hash above that, whose top bits are its home. direct's last entry is always empty.
-	direct []uint32
-	slots  []uint64
-	// ascending is set while tuples of one word have come in order. Only the last can come again, so neither is needed.
+	// tuples has the words of each tuple side by side, so that a lookup misses the cache once. A blank tuple comes first.
+	tuples []int64
+
+	// consecutive is set while tuples of one word have counted up from the first. A subtraction then gives the number.
+	consecutive bool
+	// ascending is set while tuples of one word have come in order. Only the last can come again.
 	ascending bool
+	// Otherwise direct or index is in use. Both hold a tuple's number plus one. direct's last entry is always empty.
+	direct []uint32
+	index  hashIndex
 }
 
-// word is one member of the tuples.
+// word is one member of the tuples. The direct array has room for span values from base on, stride entries apart.
 type word struct {
-	values []int64 // by tuple
-	// The direct array has room for span values from base on, stride entries apart.
 	base   int64
 	span   uint64
 	stride uint32
@@ -35,98 +37,139 @@ type word struct {
 // outside marks a place in the direct array for a tuple that has none.
 const outside = 1 << 31
 
-// seed keeps a file's values from being chosen to collide. Tuples' numbers do not depend on it.
-var seed = rand.Uint64()
-
-func mix(x uint64) uint64 {
-	hi, lo := bits.Mul64(x^seed, 0x9e3779b97f4a7c15)
-	hi, lo = bits.Mul64(hi^lo, 0xd6e8feb86659fd93)
-	return hi ^ lo
+func newWordTable(words int) wordTable {
+	return wordTable{words: make([]word, words), tuples: make([]int64, words), consecutive: words == 1}
 }
 
-func (t *wordTable) bytes() int64 {
-	n := 4*len(t.direct) + 8*len(t.slots)
-	for i := range t.words {
-		n += 8 * cap(t.words[i].values)
+func (t *wordTable) bytes() int64 { return int64(4*cap(t.direct)+8*cap(t.tuples)) + t.index.bytes() }
+
+// release gives up the table's memory, and with it what [wordTable.values] returned.
+func (t *wordTable) release() {
+	t.dropIndex()
+	recycle.Int64s.Give(t.tuples)
+	t.tuples = nil
+}
+
+func (t *wordTable) dropIndex() {
+	recycle.Uint32s.Give(t.direct)
+	t.direct = nil
+	t.index.release()
+}
+
+// values returns word w of the tuples from one up to another, in buffer unless that takes no copying.
+func (t *wordTable) values(buffer *[]int64, w, from, to int) []int64 {
+	width := len(t.words)
+	tuples := t.tuples[(from+1)*width : (to+1)*width]
+	if width == 1 {
+		return slices.Clip(tuples)
 	}
-	return int64(n)
+	*buffer = sized(*buffer, to-from)
+	out := *buffer
+	for i := range out {
+		out[i] = tuples[i*width+w]
+	}
+	return out
 }
 
 // widen gives every tuple one more word, which is 0 in those so far.
 func (t *wordTable) widen() {
-	t.words = append(t.words, word{values: make([]int64, t.count)})
-	t.direct = nil
-	t.slots = nil
+	width := len(t.words)
+	wider := recycle.Int64s.Make((t.count + 1) * (width + 1))
+	for i := range t.count + 1 {
+		copy(wider[i*(width+1):], t.tuples[i*width:(i+1)*width])
+	}
+	t.release()
+	t.tuples = wider
+	t.words = append(t.words, word{})
+	t.consecutive = false
 	t.ascending = false
 }
 
-// lookup is the scratch space of one goroutine that uses a table.
-type lookup struct {
-	ids    []uint32
-	hashes []uint64
-	// touched keeps the compiler from dropping loads that only warm the cache.
-	touched uint64
+// setCount adds tuples of any value, or drops the last ones.
+func (t *wordTable) setCount(count int) {
+	t.count = count
+	t.tuples = recycle.Int64s.Resize(t.tuples, (count+1)*len(t.words))
 }
 
 // add returns the number of each of n tuples, where in has a slice for each word.
 func (t *wordTable) add(l *lookup, in [][]int64, n int) []uint32 {
 	l.ids = sized(l.ids, n)
-	t.ascending = t.ascending && t.addAscending(l.ids, in[0][:n])
-	if t.ascending {
-		return l.ids
+	ids := l.ids
+	if n == 0 {
+		return ids
 	}
-	if t.direct == nil || !t.place(l.ids, in) {
-		if t.direct != nil || 2*(t.count+n) > len(t.slots) {
+	t.consecutive = t.consecutive && t.addConsecutive(ids, in[0][:n])
+	if t.consecutive {
+		return ids
+	}
+	t.ascending = t.ascending && t.addAscending(ids, in[0][:n])
+	if t.ascending {
+		return ids
+	}
+	if t.direct == nil || !t.place(ids, in) {
+		if t.direct != nil || !t.index.hasRoom(t.count+n) {
 			t.rebuild(l, in, n)
 		}
 		if t.direct == nil {
-			t.addHashed(l, in)
-			return l.ids
+			t.lookUpHashed(l, in, true)
+			return ids
 		}
-		t.place(l.ids, in)
+		t.place(ids, in)
 	}
-	direct, ids := t.direct, l.ids
-	for i, at := range ids {
-		id := direct[at]
-		if id == 0 {
-			id = t.insert(in, i)
-			direct[at] = id
-		}
-		ids[i] = id - 1
-	}
+	t.addPlaced(l, in)
 	return ids
+}
+
+// addConsecutive adds xs, unless one of them would leave a gap.
+func (t *wordTable) addConsecutive(ids []uint32, xs []int64) bool {
+	if t.count == 0 {
+		t.words[0].base = xs[0]
+	}
+	first, count := t.words[0].base, uint64(t.count)
+	for i, x := range xs {
+		id := uint64(x - first)
+		if id > count || x < first {
+			return false
+		}
+		ids[i] = uint32(id)
+		count += uint64(bit(id == count))
+	}
+	before := t.count
+	t.setCount(int(count))
+	for id := before; id < t.count; id++ {
+		t.tuples[id+1] = first + int64(id)
+	}
+	return true
 }
 
 // addAscending adds xs, unless they break the order.
 func (t *wordTable) addAscending(ids []uint32, xs []int64) bool {
-	values, count := t.words[0].values, t.count
-	if !slices.IsSorted(xs) || count > 0 && xs[0] < values[count-1] {
+	count, last := t.count, t.tuples[t.count]
+	if !slices.IsSorted(xs) || count > 0 && xs[0] < last {
 		return false
 	}
-	if cap(values) < count+len(xs) {
-		values = slices.Grow(values, count+len(xs))
+	if count == 0 {
+		last = ^xs[0]
 	}
-	values = values[:count+len(xs)]
-	last := ^xs[0]
-	if count > 0 {
-		last = values[count-1]
-	}
+	t.setCount(count + len(xs))
+	values := t.tuples[1:]
 	for i, x := range xs {
 		values[count] = x
 		count += bit(x != last)
 		ids[i] = uint32(count - 1)
 		last = x
 	}
-	t.words[0].values = values[:count]
-	t.count = count
+	t.setCount(count)
 	return true
 }
 
 // mergeAscending is add for all the words of another ascending table.
 func (t *wordTable) mergeAscending(xs []int64) []uint32 {
-	own := t.words[0].values
+	count := t.count
 	ids := make([]uint32, len(xs))
-	values := slices.Grow(own, len(xs))
+	t.setCount(count + len(xs))
+	values := t.tuples[1:]
+	own := values[:count]
 	at := 0
 	for i, x := range xs {
 		for at < len(own) && own[at] < x {
@@ -134,43 +177,64 @@ func (t *wordTable) mergeAscending(xs []int64) []uint32 {
 		}
 		ids[i] = uint32(at)
 		if at == len(own) || own[at] != x {
-			ids[i] = uint32(len(values))
-			values = append(values, x)
+			ids[i] = uint32(count)
+			values[count] = x
+			count++
 			t.ascending = t.ascending && at == len(own)
 		}
 	}
-	t.words[0].values = values
-	t.count = len(values)
+	t.consecutive = false
+	t.setCount(count)
 	return ids
 }
 
-// insert stores a new tuple, and returns its number plus one.
-func (t *wordTable) insert(in [][]int64, row int) uint32 {
-	for w := range t.words {
-		values := &t.words[w].values
-		if len(*values) == cap(*values) {
-			*values = slices.Grow(*values, max(len(*values), min(len(in[w])-row, 1<<20), 16))
+// addPlaced turns the places in l.ids into numbers.
+func (t *wordTable) addPlaced(l *lookup, in [][]int64) {
+	direct, ids := t.direct, l.ids
+	fresh := l.rows[:0]
+	count := uint32(t.count)
+	for i, at := range ids {
+		id := direct[at]
+		if id == 0 {
+			count++
+			id = count
+			direct[at] = id
+			fresh = append(fresh, int32(i))
 		}
-		*values = append(*values, in[w][row])
+		ids[i] = id - 1
 	}
-	t.count++
-	return uint32(t.count)
+	l.rows = fresh
+	start, width := len(t.tuples), len(in)
+	t.setCount(int(count))
+	tuples := t.tuples[start:]
+	for w, xs := range in {
+		for i, row := range fresh {
+			tuples[i*width+w] = xs[row]
+		}
+	}
 }
+
+// canFind reports whether find may be used. An ascending table has no need to look back.
+func (t *wordTable) canFind() bool { return t.consecutive || t.direct != nil || t.index.groups != nil }
 
 // find is add for a table that no longer changes: a tuple that it lacks is absent.
 func (t *wordTable) find(l *lookup, in [][]int64, n int) []uint32 {
 	l.ids = sized(l.ids, n)
 	ids := l.ids
-	if t.direct != nil {
+	switch {
+	case t.consecutive:
+		first, count := t.words[0].base, uint64(t.count)
+		for i, x := range in[0][:len(ids)] {
+			ids[i] = uint32(x-first) | uint32(-bit(uint64(x-first) >= count))
+		}
+	case t.direct != nil:
 		t.place(ids, in)
 		direct, last := t.direct, uint32(len(t.direct)-1)
 		for i, at := range ids {
 			ids[i] = direct[min(at, last)] - 1
 		}
-		return ids
-	}
-	for i, h := range t.hash(l, in, n) {
-		ids[i] = uint32(*t.slot(h, in, i)) - 1
+	default:
+		t.lookUpHashed(l, in, false)
 	}
 	return ids
 }
@@ -207,106 +271,119 @@ func (t *wordTable) place(at []uint32, in [][]int64) bool {
 	return all < outside
 }
 
-// hash also loads each tuple's slot, in a loop so short that the cache misses overlap.
-func (t *wordTable) hash(l *lookup, in [][]int64, n int) []uint64 {
+// hashWords returns the hashes of n tuples.
+func hashWords(l *lookup, in [][]int64, n int) []uint64 {
 	l.hashes = sized(l.hashes, n)
 	hashes := l.hashes
-	clear(hashes)
-	for _, xs := range in {
-		for i, x := range xs[:n] {
-			hashes[i] = mix(hashes[i] + uint64(x))
+	last := len(in) - 1
+	if last == 0 {
+		for i, x := range in[0][:len(hashes)] {
+			hashes[i] = mix(uint64(x))
+		}
+		return hashes
+	}
+	for i, x := range in[0][:len(hashes)] {
+		hashes[i] = stir(seed, uint64(x))
+	}
+	for _, xs := range in[1:last] {
+		for i, x := range xs[:len(hashes)] {
+			hashes[i] = stir(hashes[i], uint64(x))
 		}
 	}
-	if slots := t.slots; len(slots) > 1<<16 && n < 1<<13 {
-		var touched uint64
-		for _, h := range hashes {
-			touched += slots[home(h, slots)]
-		}
-		l.touched = touched
+	for i, x := range in[last][:len(hashes)] {
+		hashes[i] = finishHash(stir(hashes[i], uint64(x)))
 	}
 	return hashes
 }
 
-func home(h uint64, slots []uint64) uint64 { return h >> 32 * uint64(len(slots)) >> 32 }
-
-// insertSlot puts the entry of a tuple that is not there into slots.
-func insertSlot(slots []uint64, entry uint64) {
-	at, mask := home(entry, slots), uint64(len(slots)-1)
-	for slots[at&mask] != 0 {
-		at++
+// lookUpHashed sets l.ids through the index.
+func (t *wordTable) lookUpHashed(l *lookup, in [][]int64, add bool) {
+	l.part = sized(l.part, len(in))
+	for from := 0; from < len(l.ids); from += lookupRows {
+		ids := l.ids[from:min(from+lookupRows, len(l.ids))]
+		for w, xs := range in {
+			l.part[w] = xs[from:]
+		}
+		t.index.guess(ids, hashWords(l, l.part, len(ids)))
+		t.check(l, ids)
+		t.settle(l, ids, add)
+		for i := range ids {
+			ids[i]--
+		}
 	}
-	slots[at&mask] = entry
 }
 
-// slot returns the slot that has the tuple in the given row, or the empty one where it belongs.
-func (t *wordTable) slot(h uint64, in [][]int64, row int) *uint64 {
-	mask := uint64(len(t.slots) - 1)
-probing:
-	for at := home(h, t.slots); ; at++ {
-		s := &t.slots[at&mask]
-		if *s == 0 {
-			return s
+// check compares the guesses with l.part.
+func (t *wordTable) check(l *lookup, guesses []uint32) {
+	l.errors = sized(l.errors, len(guesses))
+	errors, width := l.errors[:len(guesses)], len(l.part)
+	clear(errors)
+	for w, xs := range l.part {
+		xs, words := xs[:len(guesses)], t.tuples[w:]
+		for i, guess := range guesses {
+			errors[i] |= uint64(words[int(guess)*width] ^ xs[i])
 		}
-		if (*s^h)>>32 == 0 {
+	}
+}
+
+// settle puts right the guesses that are wrong.
+func (t *wordTable) settle(l *lookup, guesses []uint32, add bool) {
+	rows := l.unsettled(guesses, add)
+	in, count := l.part, t.count
+	if add {
+		t.setCount(count + len(rows))
+	}
+	tuples := t.tuples
+	for _, row := range rows {
+		number, free := t.index.search(l.hashes[row], func(number uint32) bool {
+			tuple := tuples[int(number)*len(in):][:len(in)]
 			for w, xs := range in {
-				if t.words[w].values[uint32(*s)-1] != xs[row] {
-					continue probing
+				if tuple[w] != xs[row] {
+					return false
 				}
 			}
-			return s
+			return true
+		})
+		if number == 0 && add {
+			count++
+			number = uint32(count)
+			free.put(l.hashes[row], number)
+			tuple := tuples[count*len(in):][:len(in)]
+			for w, xs := range in {
+				tuple[w] = xs[row]
+			}
 		}
+		guesses[row] = number
 	}
-}
-
-func (t *wordTable) addHashed(l *lookup, in [][]int64) {
-	for i, h := range t.hash(l, in, len(l.ids)) {
-		s := t.slot(h, in, i)
-		if *s == 0 {
-			*s = h>>32<<32 | uint64(t.insert(in, i))
-		}
-		l.ids[i] = uint32(*s) - 1
+	if add {
+		t.setCount(count)
 	}
 }
 
 // rebuild makes room for n more tuples.
 func (t *wordTable) rebuild(l *lookup, in [][]int64, n int) {
-	stored := make([][]int64, len(t.words))
-	for w := range stored {
-		stored[w] = t.words[w].values
-	}
 	size, fits := t.fitRanges(in, n)
-	old := t.slots
-	t.direct, t.slots = nil, nil
+	t.dropIndex()
 	if fits {
-		t.direct = make([]uint32, size+1)
+		t.direct = recycle.Uint32s.Make(int(size + 1))
 	} else {
-		t.slots = make([]uint64, 1<<bits.Len(uint(2*(t.count+n))))
+		t.index.reset(2*t.count + n)
 	}
-	if !fits && old != nil {
-		// Homes keep their order, so this reads and writes memory from end to end.
-		for _, entry := range old {
-			if entry != 0 {
-				insertSlot(t.slots, entry)
-			}
-		}
-		return
-	}
-	var places []uint32
-	for from := 0; from < t.count; from += 4096 {
-		rows := min(4096, t.count-from)
+	stored := make([][]int64, len(t.words))
+	buffers := make([][]int64, len(t.words))
+	for from := 0; from < t.count; from += lookupRows {
+		rows := min(lookupRows, t.count-from)
 		for w := range stored {
-			stored[w] = t.words[w].values[from:]
+			stored[w] = t.values(&buffers[w], w, from, from+rows)
 		}
-		if fits {
-			places = sized(places, rows)
-			t.place(places, stored)
-			for i, at := range places {
-				t.direct[at] = uint32(from + i + 1)
-			}
+		if !fits {
+			t.index.putAll(l, hashWords(l, stored, rows), from+1)
 			continue
 		}
-		for i, h := range t.hash(l, stored, rows) {
-			insertSlot(t.slots, h>>32<<32|uint64(from+i+1))
+		l.guesses = sized(l.guesses, rows)
+		t.place(l.guesses, stored)
+		for i, at := range l.guesses {
+			t.direct[at] = uint32(from + i + 1)
 		}
 	}
 }
@@ -315,14 +392,21 @@ func (t *wordTable) rebuild(l *lookup, in [][]int64, n int) {
 func (t *wordTable) fitRanges(in [][]int64, n int) (size uint64, fits bool) {
 	tuples := uint64(t.count + n)
 	limit := min(max(1<<12, min(64*tuples, 1<<22), 12*tuples), 1<<28)
+	// The new tuples alone mostly tell that it would.
+	size = 1
+	for _, xs := range in {
+		width := uint64(slices.Max(xs[:n]) - slices.Min(xs[:n]))
+		size *= min(width, limit) + 1
+		if size > limit {
+			return 0, false
+		}
+	}
 	size = 1
 	for i := range t.words {
 		w := &t.words[i]
-		low, high := int64(math.MaxInt64), int64(math.MinInt64)
-		for _, xs := range [][]int64{w.values, in[i][:n]} {
-			for _, x := range xs {
-				low, high = min(low, x), max(high, x)
-			}
+		low, high := slices.Min(in[i][:n]), slices.Max(in[i][:n])
+		for at := len(t.words) + i; at < len(t.tuples); at += len(t.words) {
+			low, high = min(low, t.tuples[at]), max(high, t.tuples[at])
 		}
 		width := uint64(high - low)
 		if width >= limit {

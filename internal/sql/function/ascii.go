@@ -67,3 +67,26 @@ func AppendOtherCase(b []byte, s string, first byte) []byte {
 	}
 	return b
 }
+
+// Prefix returns a text's first eight bytes as a number. Texts with different prefixes are in the order of those.
+func Prefix(s string) uint64 {
+	if len(s) >= 8 {
+		return bits.ReverseBytes64(firstWord(s))
+	}
+	var prefix uint64
+	for i := range len(s) {
+		prefix |= uint64(s[i]) << (56 - 8*i)
+	}
+	return prefix
+}
+
+// Touch loads the start of each text, in a loop so short that the cache misses overlap.
+// The caller must store the result, or the compiler may drop the loads.
+func Touch(texts []string) (sum uint64) {
+	for _, s := range texts {
+		if s != "" {
+			sum += uint64(s[0])
+		}
+	}
+	return sum
+}

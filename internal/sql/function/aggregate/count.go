@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"bytes"
-	"slices"
 	"unsafe"
 
 	"github.com/icelite/icelite/internal/data/expr"
@@ -12,8 +11,8 @@ import (
 
 // counter counts the rows in which no input is NULL.
 type counter struct {
-	counts []int64
-	nulls  vector.Vector
+	function.States[int64]
+	nulls vector.Vector
 }
 
 func newCounter(*expr.Expr) function.Accumulator { return &counter{} }
@@ -37,41 +36,41 @@ func (c *counter) anyNull(in function.Rows) *vector.Vector {
 }
 
 func (c *counter) Update(in function.Rows) error {
-	c.counts = function.Extended(c.counts, max(in.GroupCount, 1))
-	counts := c.counts
+	counts := c.Grow(max(in.GroupCount, 1))
 	switch arg := c.anyNull(in); {
 	case in.Groups == nil:
-		counts[0] += countValues(arg, in.Len)
+		*counts.At(0) += countValues(arg, in.Len)
 	case len(arg.Nulls) == 0:
 		for _, g := range in.Groups[:in.Len] {
-			counts[g]++
+			*counts.At(int(g))++
 		}
 	default:
 		for i, null := range arg.Nulls[:in.Len] {
-			counts[in.Groups[i]] += int64(function.Bit(!null))
+			*counts.At(int(in.Groups[i])) += int64(function.Bit(!null))
 		}
 	}
 	return nil
 }
 
 func (c *counter) Remove(in function.Rows) error {
-	c.counts[0] -= countValues(c.anyNull(in), in.Len)
+	*c.Grow(1).At(0) -= countValues(c.anyNull(in), in.Len)
 	return nil
 }
 
 func (c *counter) Merge(other function.Accumulator, groups []uint32, count int) error {
-	c.counts = function.Extended(c.counts, max(count, 1))
-	for i, n := range other.(*counter).counts {
-		if n != 0 {
-			c.counts[function.MergedGroup(groups, i)] += n
+	counts, others := c.Grow(max(count, 1)), other.(*counter).Grow(0)
+	for i := range others.Len() {
+		if n := *others.At(i); n != 0 {
+			*counts.At(function.MergedGroup(groups, i)) += n
 		}
 	}
 	return nil
 }
 
 func (c *counter) Result(from, to int) (*vector.Vector, error) {
-	c.counts = function.Extended(c.counts, to)
-	return &vector.Vector{Type: function.Long, Len: to - from, Ints: slices.Clone(c.counts[from:to])}, nil
+	counts, out := c.Grow(to), make([]int64, to-from)
+	for i := range out {
+		out[i] = *counts.At(from + i)
+	}
+	return &vector.Vector{Type: function.Long, Len: to - from, Ints: out}, nil
 }
-
-func (c *counter) Bytes() int64 { return int64(cap(c.counts)) * 8 }

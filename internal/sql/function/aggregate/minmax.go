@@ -3,9 +3,7 @@ package aggregate
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/icelite/icelite/internal/data/expr"
 	"github.com/icelite/icelite/internal/data/types"
@@ -22,10 +20,20 @@ type extremes[T function.Primitive] struct {
 	improve func(x *extremes[T], groups []uint32, xs []T, nulls []bool) int
 	// keep copies a value that would hold on to a whole page.
 	keep   func(T) (_ T, bytes int)
-	best   []T
-	seen   []bool
+	groups function.States[extreme[T]]
 	held   int64
-	reader function.Reader[T]
+	// touched keeps the compiler from dropping loads that only warm the cache.
+	touched uint64
+	reader  function.Reader[T]
+}
+
+type extreme[T any] struct {
+	best T
+	seen bool
+}
+
+func (x *extremes[T]) MoveInto(slab *function.Slab) bool {
+	return x.result.Class() != types.Strings && x.groups.MoveInto(slab)
 }
 
 func bindExtreme(name string, args []*expr.Expr) (types.Type, error) {
@@ -47,7 +55,7 @@ func newExtremes(e *expr.Expr) function.Accumulator {
 	}
 	switch e.Type.Class() {
 	case types.Ints:
-		return &extremes[int64]{result: e.Type, sign: sign, order: cmp.Compare[int64], improve: improve[int64]}
+		return &extremes[int64]{result: e.Type, sign: sign, order: cmp.Compare[int64], improve: improveInts}
 	case types.Floats:
 		return &extremes[float64]{result: e.Type, sign: sign, order: types.CompareFloats, improve: improve[float64]}
 	case types.Wides:
@@ -81,14 +89,14 @@ func (x *textExtremes) Update(in function.Rows) error {
 	if count*codes > max(len(x.offered), mostOfferedPerRow*in.Len) {
 		return x.extremes.Update(in)
 	}
-	x.grow(count)
+	best := x.groups.Grow(count)
 	x.offered = function.Extended(x.offered, count*codes)
 	offered := x.offered
 	for i, code := range arg.Codes[:in.Len] {
 		group := groupOf(in.Groups, i)
 		if entry := group*codes + int(code); !offered[entry] && !arg.IsNull(i) {
 			offered[entry] = true
-			x.offer(group, arg.Dict.Values[code])
+			x.offer(best.At(group), arg.Dict.Values[code])
 		}
 	}
 	return nil
@@ -102,10 +110,11 @@ func (x *textExtremes) Bytes() int64 { return x.extremes.Bytes() + int64(cap(x.o
 
 // improveTexts judges most texts by their first bytes.
 func improveTexts(x *extremes[string], groups []uint32, xs []string, nulls []bool) int {
+	best := x.groups.Grow(1)
+	x.touched = function.Touch(xs)
 	for i, value := range xs {
-		g := groupOf(groups, i)
-		old := x.best[g]
-		if value != "" && old != "" && (int(value[0])-int(old[0]))*x.sign < 0 {
+		g := best.At(groupOf(groups, i))
+		if a, b := function.Prefix(value), function.Prefix(g.best); g.seen && a != b && (a < b) == (x.sign > 0) {
 			continue
 		}
 		if len(nulls) == 0 || !nulls[i] {
@@ -117,20 +126,38 @@ func improveTexts(x *extremes[string], groups []uint32, xs []string, nulls []boo
 
 // improve passes over the values that are plainly no better than the best, which soon is nearly all.
 func improve[T int64 | float64](x *extremes[T], groups []uint32, xs []T, nulls []bool) int {
-	best, seen, wantMax := x.best, x.seen[:len(x.best)], x.sign > 0
-	if groups == nil && seen[0] && noneBetter(xs, nulls, best[0], wantMax) {
+	best, wantMax := x.groups.Grow(1), x.sign > 0
+	if g := best.At(0); groups == nil && g.seen && noneBetter(xs, nulls, g.best, wantMax) {
 		return len(xs)
 	}
 	for i, value := range xs {
-		g := groupOf(groups, i)
-		switch old := best[g]; {
-		case seen[g] && ((wantMax && value <= old) || (!wantMax && value >= old)):
+		switch g := best.At(groupOf(groups, i)); {
+		case g.seen && ((wantMax && value <= g.best) || (!wantMax && value >= g.best)):
 		case len(nulls) > 0 && nulls[i]:
-		case !seen[g] || value < old || value > old:
-			best[g], seen[g] = value, true
+		case !g.seen || value < g.best || value > g.best:
+			*g = extreme[T]{best: value, seen: true}
 		default:
 			return i // NaN
 		}
+	}
+	return len(xs)
+}
+
+// improveInts has no branch that waits for a group, so that with many groups their cache misses overlap.
+func improveInts(x *extremes[int64], groups []uint32, xs []int64, nulls []bool) int {
+	if groups == nil || len(nulls) > 0 {
+		return improve(x, groups, xs, nulls)
+	}
+	best := x.groups.Grow(1)
+	groups = groups[:len(xs)]
+	flip := int64(x.sign >> 1) // reverses the order for min
+	for i, value := range xs {
+		g := best.At(int(groups[i]))
+		better := max(g.best^flip, value^flip) ^ flip
+		if !g.seen {
+			better = value
+		}
+		*g = extreme[int64]{best: better, seen: true}
 	}
 	return len(xs)
 }
@@ -159,25 +186,20 @@ func noneBetter[T int64 | float64](xs []T, nulls []bool, best T, wantMax bool) b
 	return worse == len(xs)
 }
 
-func (x *extremes[T]) grow(count int) {
-	x.best = function.Extended(x.best, count)
-	x.seen = function.Extended(x.seen, count)
-}
-
-func (x *extremes[T]) offer(group int, value T) {
-	if x.seen[group] && x.order(value, x.best[group]) != x.sign {
+func (x *extremes[T]) offer(g *extreme[T], value T) {
+	if g.seen && x.order(value, g.best) != x.sign {
 		return
 	}
 	if x.keep != nil {
 		var bytes int
 		value, bytes = x.keep(value)
-		x.held += int64(bytes * function.Bit(!x.seen[group]))
+		x.held += int64(bytes * function.Bit(!g.seen))
 	}
-	x.best[group], x.seen[group] = value, true
+	*g = extreme[T]{best: value, seen: true}
 }
 
 func (x *extremes[T]) Update(in function.Rows) error {
-	x.grow(max(in.GroupCount, 1))
+	best := x.groups.Grow(max(in.GroupCount, 1))
 	arg, groups, rows := in.Inputs[0], in.Groups, in.Len
 	xs := x.reader.ReadAll(arg)
 	i := 0
@@ -186,36 +208,34 @@ func (x *extremes[T]) Update(in function.Rows) error {
 	}
 	for ; i < rows; i++ {
 		if !arg.IsNull(i) {
-			x.offer(groupOf(groups, i), xs[i])
+			x.offer(best.At(groupOf(groups, i)), xs[i])
 		}
 	}
 	return nil
 }
 
 func (x *extremes[T]) Merge(other function.Accumulator, groups []uint32, count int) error {
-	o := other.(*extremes[T])
-	x.grow(max(count, 1))
-	for i, seen := range o.seen {
-		if seen {
-			x.offer(function.MergedGroup(groups, i), o.best[i])
+	best, others := x.groups.Grow(max(count, 1)), other.(*extremes[T]).groups.Grow(0)
+	for i := range others.Len() {
+		if g := others.At(i); g.seen {
+			x.offer(best.At(function.MergedGroup(groups, i)), g.best)
 		}
 	}
 	return nil
 }
 
 func (x *extremes[T]) Result(from, to int) (*vector.Vector, error) {
-	x.grow(to)
+	best, values := x.groups.Grow(to), make([]T, to-from)
 	out := &vector.Vector{Type: x.result, Len: to - from}
-	*function.Slot[T](out) = slices.Clone(x.best[from:to])
-	for i, seen := range x.seen[from:to] {
-		if !seen {
+	*function.Slot[T](out) = values
+	for i := range values {
+		g := best.At(from + i)
+		values[i] = g.best
+		if !g.seen {
 			function.SetNull(out, int32(i))
 		}
 	}
 	return out, nil
 }
 
-func (x *extremes[T]) Bytes() int64 {
-	var value T
-	return int64(cap(x.best))*int64(unsafe.Sizeof(value)+1) + x.held
-}
+func (x *extremes[T]) Bytes() int64 { return x.groups.Bytes() + x.held }

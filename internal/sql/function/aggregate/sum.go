@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/icelite/icelite/internal/data/expr"
 	"github.com/icelite/icelite/internal/data/types"
@@ -60,16 +59,7 @@ func (s *exactSum) Follower(agg *expr.Expr) function.Accumulator {
 		return nil
 	}
 	return follower(func() function.Accumulator {
-		return &exactSum{name: agg.Name, result: agg.Type, scale: s.scale, groups: slices.Clip(s.groups), spills: s.spills}
-	})
-}
-
-func (s *floatSum) Follower(agg *expr.Expr) function.Accumulator {
-	if !canFollow(agg) {
-		return nil
-	}
-	return follower(func() function.Accumulator {
-		return &floatSum{name: agg.Name, groups: slices.Clip(s.groups), specials: s.specials}
+		return &exactSum{name: agg.Name, result: agg.Type, scale: s.scale, States: s.States, spills: s.spills}
 	})
 }
 
@@ -87,7 +77,7 @@ type exactSum struct {
 	name   string
 	result types.Type
 	scale  int
-	groups []partialSum
+	function.States[partialSum]
 	// spills takes what a group's 64 bits cannot. It is empty until one needs it.
 	spills []int192
 }
@@ -108,10 +98,8 @@ func widen192(x types.Int128) int192 { return int192{x.Lo, uint64(x.Hi), uint64(
 func (x int192) low128() types.Int128 { return types.Int128{Lo: x.low, Hi: int64(x.middle)} }
 
 // total returns a group's whole sum.
-func (s *exactSum) total(group int) (total int192) {
-	if group < len(s.groups) {
-		total = widen192(types.Widen(s.groups[group].sum))
-	}
+func (s *exactSum) total(group int) int192 {
+	total := widen192(types.Widen(s.Grow(group + 1).At(group).sum))
 	if group < len(s.spills) {
 		total.add(s.spills[group])
 	}
@@ -119,13 +107,13 @@ func (s *exactSum) total(group int) (total int192) {
 }
 
 func (s *exactSum) spill(group int, x int192) {
-	s.spills = function.Extended(s.spills, len(s.groups))
+	s.spills = function.Extended(s.spills, group+1)
 	s.spills[group].add(x)
 }
 
 // add is the general way to add to a group.
-func (s *exactSum) add(group int, x types.Int128, count int64) {
-	g := &s.groups[group]
+func (s *exactSum) add(sums function.Strided[partialSum], group int, x types.Int128, count int64) {
+	g := sums.At(group)
 	g.count += count
 	n := int64(x.Lo)
 	if sum := g.sum + n; x.IsInt64() && (sum^n)&(sum^g.sum) >= 0 {
@@ -136,29 +124,29 @@ func (s *exactSum) add(group int, x types.Int128, count int64) {
 }
 
 func (s *exactSum) Update(in function.Rows) error {
-	s.groups = function.Extended(s.groups, max(in.GroupCount, 1))
+	sums := s.Grow(max(in.GroupCount, 1))
 	arg, groups, rows := in.Inputs[0], in.Groups, in.Len
 	switch {
 	case len(arg.Wides) > 0:
 		for i, x := range arg.Wides[:rows] {
 			if !arg.IsNull(i) {
-				s.add(groupOf(groups, i), x, 1)
+				s.add(sums, groupOf(groups, i), x, 1)
 			}
 		}
 	case groups == nil:
-		s.add(0, sumInts(arg.Ints[:rows], arg.Nulls), countValues(arg, rows))
+		s.add(sums, 0, sumInts(arg.Ints[:rows], arg.Nulls), countValues(arg, rows))
 	default:
 		for i := 0; i < rows; i++ {
 			if len(arg.Nulls) == 0 {
-				i += addToGroups(s.groups, groups[i:], arg.Ints[i:rows])
+				i += addToGroups(sums, groups[i:], arg.Ints[i:rows])
 			} else {
-				i += addToGroupsUnlessNull(s.groups, groups[i:], arg.Ints[i:rows], arg.Nulls[i:])
+				i += addToGroupsUnlessNull(sums, groups[i:], arg.Ints[i:rows], arg.Nulls[i:])
 			}
 			if i < rows {
 				// Emptying the group's 64 bits keeps the rows that follow on the fast path.
-				g := int(groups[i])
-				s.spill(g, widen192(types.Widen(s.groups[g].sum)))
-				s.groups[g] = partialSum{arg.Ints[i], s.groups[g].count + 1}
+				g := sums.At(int(groups[i]))
+				s.spill(int(groups[i]), widen192(types.Widen(g.sum)))
+				*g = partialSum{arg.Ints[i], g.count + 1}
 			}
 		}
 	}
@@ -185,10 +173,10 @@ func sumInts(xs []int64, nulls []bool) types.Int128 {
 }
 
 // addToGroups stops at a row that would overflow, and returns how many it added.
-func addToGroups(sums []partialSum, groups []uint32, xs []int64) int {
+func addToGroups(sums function.Strided[partialSum], groups []uint32, xs []int64) int {
 	groups = groups[:len(xs)]
 	for i, x := range xs {
-		g := &sums[groups[i]]
+		g := sums.At(int(groups[i]))
 		sum := g.sum + x
 		if (sum^x)&(sum^g.sum) < 0 {
 			return i
@@ -199,10 +187,10 @@ func addToGroups(sums []partialSum, groups []uint32, xs []int64) int {
 	return len(xs)
 }
 
-func addToGroupsUnlessNull(sums []partialSum, groups []uint32, xs []int64, nulls []bool) int {
+func addToGroupsUnlessNull(sums function.Strided[partialSum], groups []uint32, xs []int64, nulls []bool) int {
 	groups, nulls = groups[:len(xs)], nulls[:len(xs)]
 	for i, x := range xs {
-		g, present := &sums[groups[i]], int64(function.Bit(!nulls[i]))
+		g, present := sums.At(int(groups[i])), int64(function.Bit(!nulls[i]))
 		x &= -present
 		sum := g.sum + x
 		if (sum^x)&(sum^g.sum) < 0 {
@@ -218,7 +206,7 @@ func (s *exactSum) Remove(in function.Rows) error {
 	arg := in.Inputs[0]
 	for i := range arg.Len {
 		if !arg.IsNull(i) {
-			s.add(0, function.UnscaledAt(arg, int32(i)).Neg(), -1)
+			s.add(s.Grow(1), 0, function.UnscaledAt(arg, int32(i)).Neg(), -1)
 		}
 	}
 	return nil
@@ -226,12 +214,13 @@ func (s *exactSum) Remove(in function.Rows) error {
 
 func (s *exactSum) Merge(other function.Accumulator, groups []uint32, count int) error {
 	o := other.(*exactSum)
-	s.groups = function.Extended(s.groups, max(count, 1))
-	for i, g := range o.groups {
+	sums, others := s.Grow(max(count, 1)), o.Grow(0)
+	for i := range others.Len() {
+		g := others.At(i)
 		if g.count == 0 {
 			continue
 		}
-		s.add(function.MergedGroup(groups, i), types.Widen(g.sum), g.count)
+		s.add(sums, function.MergedGroup(groups, i), types.Widen(g.sum), g.count)
 		if i < len(o.spills) {
 			s.spill(function.MergedGroup(groups, i), o.spills[i])
 		}
@@ -240,13 +229,13 @@ func (s *exactSum) Merge(other function.Accumulator, groups []uint32, count int)
 }
 
 func (s *exactSum) Result(from, to int) (*vector.Vector, error) {
-	groups := function.Extended(s.groups, to)
+	groups := s.Grow(to)
 	isSum := s.result.Kind != types.Double
-	if isSum && len(s.spills) == 0 {
-		return s.smallSums(groups[from:to]), nil
+	if len(s.spills) == 0 {
+		return s.smallSums(groups, from, to), nil
 	}
 	return results(s.result, from, to, func(group int) (types.Value, error) {
-		g := groups[group]
+		g := groups.At(group)
 		total := s.total(group)
 		x := total.low128()
 		fits := widen192(x) == total
@@ -277,23 +266,28 @@ func finalSum(name string, t types.Type, x types.Int128) (types.Value, error) {
 }
 
 // smallSums is Result where no sum has outgrown 64 bits, so that each fits a long or 38 digits.
-func (s *exactSum) smallSums(groups []partialSum) *vector.Vector {
+func (s *exactSum) smallSums(groups function.Strided[partialSum], from, to int) *vector.Vector {
 	out := vector.New(s.result)
-	function.Resize(out, len(groups))
-	for i, g := range groups {
-		switch {
-		case g.count == 0:
+	function.Resize(out, to-from)
+	isMean := s.name == "avg"
+	for i := range to - from {
+		switch g := groups.At(from + i); {
+		case g.count == 0 && s.name != "total":
 			function.SetNull(out, int32(i))
+		case len(out.Ints) > 0:
+			out.Ints[i] = g.sum
 		case len(out.Wides) > 0:
 			out.Wides[i] = types.Widen(g.sum)
+		case isMean && s.scale == 0:
+			out.Floats[i] = float64(g.sum) / float64(g.count)
 		default:
-			out.Ints[i] = g.sum
+			out.Floats[i] = floatResult(s.name, function.DecimalToFloat(types.Widen(g.sum), s.scale), g.count).Float
 		}
 	}
 	return out
 }
 
-func (s *exactSum) Bytes() int64 { return int64(cap(s.groups))*16 + int64(cap(s.spills))*24 }
+func (s *exactSum) Bytes() int64 { return s.States.Bytes() + int64(cap(s.spills))*24 }
 
 func floatResult(name string, sum float64, count int64) types.Value {
 	switch {
@@ -304,130 +298,3 @@ func floatResult(name string, sum float64, count int64) types.Value {
 	}
 	return types.FloatValue(sum)
 }
-
-// floatSum is sum, avg and total of floating-point numbers. It keeps what each
-// addition rounds away, so that the order of the rows hardly shows.
-type floatSum struct {
-	name   string
-	groups []compensated
-	// specials counts each group's values that are not finite, so that they can be removed again. It is empty until there is one.
-	specials []specials
-}
-
-type compensated struct {
-	sum, lost float64
-	count     int64
-}
-
-func (c compensated) plus(x float64, count int64) compensated {
-	sum := c.sum + x
-	part := sum - c.sum
-	return compensated{sum, c.lost + ((c.sum - (sum - part)) + (x - part)), c.count + count}
-}
-
-type specials struct{ above, below int64 } // NaN counts as both
-
-// add is the general way to add a value to a group, or with a sign of -1 to remove it.
-func (s *floatSum) add(group int, x float64, sign int64) {
-	if !function.IsFinite(x) {
-		s.specials = function.Extended(s.specials, len(s.groups))
-		s.specials[group].above += sign * int64(function.Bit(!math.IsInf(x, -1)))
-		s.specials[group].below += sign * int64(function.Bit(!math.IsInf(x, 1)))
-		x = 0
-	}
-	s.groups[group] = s.groups[group].plus(x*float64(sign), sign)
-}
-
-func (s *floatSum) Update(in function.Rows) error {
-	s.groups = function.Extended(s.groups, max(in.GroupCount, 1))
-	arg, groups, rows := in.Inputs[0], in.Groups, in.Len
-	xs, nulls := arg.Floats[:rows], arg.Nulls
-	if groups == nil {
-		if total := sumFloats(s.groups[0], xs, nulls); function.IsFinite(total.sum) {
-			s.groups[0] = total
-			return nil
-		}
-	}
-	for i, x := range xs {
-		present := int64(1)
-		if len(nulls) > 0 {
-			x, present = zeroIfNull(x, nulls[i])
-		}
-		if group := groupOf(groups, i); function.IsFinite(x) {
-			g := &s.groups[group]
-			*g = g.plus(x, present)
-		} else {
-			s.add(group, x, 1)
-		}
-	}
-	return nil
-}
-
-func zeroIfNull(x float64, null bool) (_ float64, count int64) {
-	count = int64(function.Bit(!null))
-	return math.Float64frombits(math.Float64bits(x) & uint64(-count)), count
-}
-
-func sumFloats(total compensated, xs []float64, nulls []bool) compensated {
-	if len(nulls) == 0 {
-		for _, x := range xs {
-			total = total.plus(x, 1)
-		}
-		return total
-	}
-	for i, null := range nulls[:len(xs)] {
-		total = total.plus(zeroIfNull(xs[i], null))
-	}
-	return total
-}
-
-func (s *floatSum) Remove(in function.Rows) error {
-	arg := in.Inputs[0]
-	for i, x := range arg.Floats {
-		if !arg.IsNull(i) {
-			s.add(0, x, -1)
-		}
-	}
-	if s.groups[0].count == 0 {
-		s.groups[0] = compensated{}
-	}
-	return nil
-}
-
-func (s *floatSum) Merge(other function.Accumulator, groups []uint32, count int) error {
-	o := other.(*floatSum)
-	s.groups = function.Extended(s.groups, max(count, 1))
-	for i, g := range o.groups {
-		if g.count == 0 {
-			continue
-		}
-		group := function.MergedGroup(groups, i)
-		s.groups[group] = s.groups[group].plus(g.sum, g.count)
-		s.groups[group].lost += g.lost
-		if i < len(o.specials) {
-			s.specials = function.Extended(s.specials, len(s.groups))
-			s.specials[group].above += o.specials[i].above
-			s.specials[group].below += o.specials[i].below
-		}
-	}
-	return nil
-}
-
-func (s *floatSum) Result(from, to int) (*vector.Vector, error) {
-	groups := function.Extended(s.groups, to)
-	return results(function.Double, from, to, func(group int) (types.Value, error) {
-		g := groups[group]
-		if function.IsFinite(g.lost) {
-			g.sum += g.lost
-		}
-		if group < len(s.specials) && s.specials[group].above > 0 {
-			g.sum += math.Inf(1)
-		}
-		if group < len(s.specials) && s.specials[group].below > 0 {
-			g.sum += math.Inf(-1)
-		}
-		return floatResult(s.name, g.sum, g.count), nil
-	})
-}
-
-func (s *floatSum) Bytes() int64 { return int64(cap(s.groups))*24 + int64(cap(s.specials))*16 }

@@ -121,13 +121,15 @@ func (s *linearSum) Result(from, to int) (*vector.Vector, error) {
 	if !s.apply(types.Widen(s.least), 1).IsInt64() || !s.apply(types.Widen(s.greatest), 1).IsInt64() {
 		return nil, function.Overflow(function.Long)
 	}
-	applied := exactSum{name: s.call.Args[1].Value.Bytes, result: s.call.Type, groups: make([]partialSum, to-from)}
-	for group := from; group < min(to, len(s.sums.groups)); group++ {
-		total := s.sums.total(group)
-		count := s.sums.groups[group].count
-		applied.add(group-from, s.apply(total.low128(), count), count)
+	applied := exactSum{name: s.call.Args[1].Value.Bytes, result: s.call.Type}
+	plain, sums := s.sums.Grow(to), applied.Grow(to-from)
+	for group := from; group < to; group++ {
+		count := plain.At(group).count
+		applied.add(sums, group-from, s.apply(s.sums.total(group).low128(), count), count)
 	}
 	return applied.Result(0, to-from)
 }
 
 func (s *linearSum) Bytes() int64 { return s.sums.Bytes() }
+
+func (s *linearSum) MoveInto(slab *function.Slab) bool { return s.sums.MoveInto(slab) }
