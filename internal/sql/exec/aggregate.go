@@ -294,6 +294,7 @@ func (g *grouping) tryAdd(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
+	g.slab.Touch(ids, g.count())
 	for i := range g.calls {
 		c := &g.calls[i]
 		inputs := g.calls[c.like].inputs

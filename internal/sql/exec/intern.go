@@ -118,8 +118,8 @@ func (t *textTable) strings() []string {
 // textLookup is a [lookup] with room for strings' keys.
 type textLookup struct {
 	lookup
-	keys []textKey
-	long []int32
+	keys, known []textKey
+	long        []int32
 }
 
 // number sets out to the numbers of some strings, of which nulls is empty or marks each NULL.
@@ -139,7 +139,7 @@ func (t *textTable) number(l *textLookup, out []int64, texts []string, nulls []b
 			}
 		}
 		l.guesses = sized(l.guesses, len(part))
-		t.index.guess(l.guesses, l.hashKeys(l.keys))
+		t.index.guess(&l.lookup, l.guesses, l.hashKeys(l.keys))
 		t.check(l, part)
 		t.settle(l, part, add)
 		for i, number := range l.guesses {
@@ -162,25 +162,29 @@ func (t *textTable) check(l *textLookup, texts []string) {
 	l.errors = sized(l.errors, len(texts))
 	l.long = sized(l.long, len(texts))
 	errors, long, keys, stored := l.errors, l.long, l.keys[:len(texts)], t.keys
-	n := 0
+	// A loop that only copies has many cache misses under way at once.
+	l.known = sized(l.known, len(texts))
+	guessed := l.known[:len(texts)]
 	for i, guess := range l.guesses[:len(texts)] {
-		known, key := stored[guess], keys[i]
+		guessed[i] = stored[guess]
+	}
+	n := 0
+	for i, known := range guessed {
+		key := keys[i]
 		// Where a long string lies is no part of it.
 		place := uint64(int64(known.tail)>>63) >> 8
 		errors[i] = known.head ^ key.head | (known.tail^key.tail)&^place
-	}
-	for i, key := range keys {
 		long[n] = int32(i)
 		n += bit(errors[i] == 0) & bit(key.isLong())
 	}
 	var touched uint64
 	for _, row := range long[:n] {
-		s := t.long(stored[l.guesses[row]])
+		s := t.long(guessed[row])
 		touched += uint64(s[0]) + uint64(s[len(s)/2]) + uint64(s[len(s)-1])
 	}
 	l.touched = touched
 	for _, row := range long[:n] {
-		errors[row] = uint64(bit(t.long(stored[l.guesses[row]]) != texts[row]))
+		errors[row] = uint64(bit(t.long(guessed[row]) != texts[row]))
 	}
 }
 

@@ -73,8 +73,26 @@ func home(hash uint64, groups int) int {
 	return int(at)
 }
 
+// cachedGroups is how many groups stay in the CPU's cache beside a batch.
+const cachedGroups = 1 << 13
+
+// touch loads the hashes' groups. The fewer instructions wait for a load, the more loads the CPU has under way.
+func (x *hashIndex) touch(l *lookup, hashes []uint64) {
+	groups := x.groups
+	if len(groups) <= cachedGroups {
+		return
+	}
+	var touched uint64
+	for _, hash := range hashes {
+		g := &groups[home(hash, len(groups))]
+		touched += g.tags + uint64(g.numbers[7])
+	}
+	l.touched = touched
+}
+
 // guess sets each number to the likeliest one for its hash. It is 0 only if the index lacks the hash.
-func (x *hashIndex) guess(numbers []uint32, hashes []uint64) {
+func (x *hashIndex) guess(l *lookup, numbers []uint32, hashes []uint64) {
+	x.touch(l, hashes)
 	const lastSlot = 1 << 63 // is empty unless the group is full
 	groups := x.groups
 	numbers = numbers[:len(hashes)]
@@ -112,8 +130,7 @@ func (g *slotGroup) put(hash uint64, number uint32) {
 
 // putAll adds keys that are not there, with the numbers from first on.
 func (x *hashIndex) putAll(l *lookup, hashes []uint64, first int) {
-	l.guesses = sized(l.guesses, len(hashes))
-	x.guess(l.guesses, hashes) // loads the groups
+	x.touch(l, hashes)
 	groups := x.groups
 	for i, hash := range hashes {
 		at := home(hash, len(groups))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/icelite/icelite/internal/base/recycle"
+	"github.com/icelite/icelite/internal/sql/function"
 )
 
 // absent is the number of a key that a table lacks.
@@ -304,7 +305,7 @@ func (t *wordTable) lookUpHashed(l *lookup, in [][]int64, add bool) {
 		for w, xs := range in {
 			l.part[w] = xs[from:]
 		}
-		t.index.guess(ids, hashWords(l, l.part, len(ids)))
+		t.index.guess(l, ids, hashWords(l, l.part, len(ids)))
 		t.check(l, ids)
 		t.settle(l, ids, add)
 		for i := range ids {
@@ -318,6 +319,7 @@ func (t *wordTable) check(l *lookup, guesses []uint32) {
 	l.errors = sized(l.errors, len(guesses))
 	errors, width := l.errors[:len(guesses)], len(l.part)
 	clear(errors)
+	l.touched = uint64(function.TouchRows(t.tuples, width, guesses))
 	for w, xs := range l.part {
 		xs, words := xs[:len(guesses)], t.tuples[w:]
 		for i, guess := range guesses {

@@ -79,14 +79,3 @@ func Prefix(s string) uint64 {
 	}
 	return prefix
 }
-
-// Touch loads the start of each text, in a loop so short that the cache misses overlap.
-// The caller must store the result, or the compiler may drop the loads.
-func Touch(texts []string) (sum uint64) {
-	for _, s := range texts {
-		if s != "" {
-			sum += uint64(s[0])
-		}
-	}
-	return sum
-}

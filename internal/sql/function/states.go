@@ -12,6 +12,8 @@ type Slab struct {
 	words []int64
 	// width is the words of one group.
 	width, groups int
+	// touched keeps the compiler from dropping loads that only warm the cache.
+	touched int64
 }
 
 // Tenant is an [Accumulator] that may keep its states in a [Slab].
@@ -28,6 +30,12 @@ func (s *Slab) Grow(groups int) {
 		clear(s.words[before:])
 		s.groups = groups
 	}
+}
+
+// Touch makes room for so many groups, and brings some of them into the CPU's cache.
+func (s *Slab) Touch(groups []uint32, count int) {
+	s.Grow(count)
+	s.touched = TouchRows(s.words, s.width, groups)
 }
 
 // Release ends the use of the slab and of its tenants.
