@@ -35,6 +35,12 @@ type Remote interface {
 	Warm(ctx context.Context, filter *expr.Expr, data bool)
 }
 
+// Bounded is a [Source] that may know between which values a column lies.
+type Bounded interface {
+	// Bounds is for a field of the Ints class. It only steers plans, and so gives NULL for what is costly or fails.
+	Bounds(ctx context.Context, env *Env, field int) (low, high types.Value)
+}
+
 // Explainer is a [Source] whose rows come from steps that EXPLAIN should show.
 type Explainer interface {
 	Explain(ctx context.Context, env *Env, request Request) (lines []string, err error)
@@ -64,6 +70,12 @@ type Split interface {
 
 // Sized is a [Split] that can tell about how many rows it has before its filter, so that work is shared evenly.
 type Sized interface{ Size() int64 }
+
+// Divisible is a [Split] that may be cut into smaller ones.
+type Divisible interface {
+	// Divide returns splits of about so many rows that take its place, or nil.
+	Divide(rows int64) []Split
+}
 
 // Env is the settings and counters of one statement. Its zero value is ready to use.
 type Env struct {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/icelite/icelite/internal/data/expr"
 	"github.com/icelite/icelite/internal/data/rowsource"
+	"github.com/icelite/icelite/internal/data/types"
 	"github.com/icelite/icelite/internal/iceberg/commit"
 	"github.com/icelite/icelite/internal/iceberg/metadata"
 	"github.com/icelite/icelite/internal/iceberg/scan"
@@ -89,6 +90,13 @@ func (w *watched) Estimate(ctx context.Context, env *rowsource.Env, filter *expr
 		w.note(filter)
 	}
 	return rows, err
+}
+
+func (w *watched) Bounds(ctx context.Context, env *rowsource.Env, field int) (low, high types.Value) {
+	if bounded, ok := w.Source.(rowsource.Bounded); ok {
+		return bounded.Bounds(ctx, env, field)
+	}
+	return low, high
 }
 
 func (w *watched) IsRemote() bool {

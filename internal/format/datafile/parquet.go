@@ -16,6 +16,7 @@ import (
 	"github.com/icelite/icelite/internal/data/vector"
 	"github.com/icelite/icelite/internal/format/parquet"
 	"github.com/icelite/icelite/internal/format/prune"
+	"github.com/icelite/icelite/storage"
 )
 
 // A large row group is cut into splits, for parallelism and to bound what is fetched at once. A page that lies across
@@ -162,30 +163,44 @@ func (r *parquetRead) cut(splits []rowsource.Split, g parquet.Narrowed, terms []
 		}
 		parts = min(max((bytes+splitBytes-1)/splitBytes, (g.Rows+rows-1)/rows), maxGroupSplits)
 	}
-	size := (g.Rows + parts - 1) / parts
+	whole := &parquetSplit{piece: piece{binding: r.binding, terms: terms}, of: r, group: g.Group, spans: g.Spans, tests: g.Tests, unread: new(atomic.Int32)}
+	return append(splits, whole.cut(0, (g.Rows+parts-1)/parts, (*piece).add)...)
+}
+
+// cut returns splits for the parts of about so many rows, counted from first, that have a row which add wants.
+func (s *parquetSplit) cut(first, size int64, add func(p *piece, from, to int64) bool) (splits []rowsource.Split) {
 	if size > pageRows {
 		size = (size + pageRows - 1) / pageRows * pageRows
 	}
-	unread := new(atomic.Int32)
 	var last *parquetSplit
-	for _, span := range g.Spans {
+	for _, span := range s.spans {
 		for from := span.From; from < span.To; {
-			part := from / size
-			to := min(span.To, (part+1)*size)
-			s := last
-			if s == nil || s.spans[0].From/size != part {
-				s = &parquetSplit{piece: piece{binding: r.binding, terms: terms}, of: r, group: g.Group, tests: g.Tests, unread: unread}
+			number := (from - first) / size
+			to := min(span.To, first+(number+1)*size)
+			part := last
+			if part == nil || (part.spans[0].From-first)/size != number {
+				part = &parquetSplit{piece: piece{binding: s.binding, terms: s.terms}, of: s.of, group: s.group, tests: s.tests, unread: s.unread}
 			}
-			if s.add(g.FirstRow+from, g.FirstRow+to) {
-				if s.spans = append(s.spans, parquet.Span{From: from, To: to}); s != last {
-					splits, last = append(splits, s), s
-					unread.Add(1)
+			if add(&part.piece, s.group.FirstRow+from, s.group.FirstRow+to) {
+				if part.spans = append(part.spans, parquet.Span{From: from, To: to}); part != last {
+					splits, last = append(splits, part), part
+					s.unread.Add(1)
 				}
 			}
 			from = to
 		}
 	}
 	return splits
+}
+
+// Divide implements rowsource.Divisible. The parts of a remote split would each make their own requests.
+func (s *parquetSplit) Divide(rows int64) []rowsource.Split {
+	parts := (s.rows + rows/2) / rows
+	if _, divisible := s.group.Cost(); !divisible || parts < 2 || storage.IsRemote(s.file.Path) {
+		return nil
+	}
+	defer s.unread.Add(-1)
+	return s.cut(s.spans[0].From/pageRows*pageRows, (s.rows+parts-1)/parts, (*piece).count)
 }
 
 type parquetSplit struct {

@@ -18,18 +18,29 @@ type piece struct {
 	rows, deleted int64
 }
 
-// add counts the positions from..to as part of the piece, and reports whether any of them is wanted.
+// add is count, and also tells the statement of the rows that are deleted.
 func (p *piece) add(from, to int64) bool {
-	deleted := countIn(p.read.Deleted, from, to)
-	if p.read.Only != nil && countIn(p.read.Only, from, to) == 0 {
-		return false
-	}
+	wanted, deleted := p.include(from, to)
 	p.env.Stats.DeletedRows.Add(deleted)
+	return wanted
+}
+
+// count makes the positions from..to part of the piece if any of them is wanted, and reports whether one is.
+func (p *piece) count(from, to int64) bool {
+	wanted, _ := p.include(from, to)
+	return wanted
+}
+
+func (p *piece) include(from, to int64) (wanted bool, deleted int64) {
+	if p.read.Only != nil && countIn(p.read.Only, from, to) == 0 {
+		return false, 0
+	}
+	deleted = countIn(p.read.Deleted, from, to)
 	if deleted == to-from {
-		return false
+		return false, deleted
 	}
 	p.rows, p.deleted = p.rows+to-from, p.deleted+deleted
-	return true
+	return true, deleted
 }
 
 // Count implements plan.Split.

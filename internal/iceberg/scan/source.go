@@ -181,12 +181,17 @@ func (s *scan) splits(ctx context.Context, t *Task, read *datafile.Read) ([]rows
 	} else if env.Stats.Files.Skipped.Add(1); env.Progress != nil {
 		env.Progress(rows, 0)
 	}
-	wrapped := make([]rowsource.Split, len(splits))
+	return wrap(splits, s.pin, env, rows), nil
+}
+
+// wrap shares the rows that were planned among some splits.
+func wrap(splits []rowsource.Split, pin *Pin, env *rowsource.Env, rows int64) (wrapped []rowsource.Split) {
 	for i, inner := range splits {
 		share := rows / int64(len(splits)-i)
-		wrapped[i], rows = &split{inner, s.pin, env, share}, rows-share
+		wrapped = append(wrapped, &split{inner, pin, env, share})
+		rows -= share
 	}
-	return wrapped, nil
+	return wrapped
 }
 
 // split reports progress, and names the table in errors.
@@ -200,6 +205,13 @@ type split struct {
 func (s *split) Unwrap() rowsource.Split { return s.inner }
 
 func (s *split) Count() (int64, bool) { return s.inner.Count() }
+
+func (s *split) Divide(rows int64) []rowsource.Split {
+	if inner, ok := s.inner.(rowsource.Divisible); ok {
+		return wrap(inner.Divide(rows), s.pin, s.env, s.share)
+	}
+	return nil
+}
 
 func (s *split) Size() int64 {
 	if sized, ok := s.inner.(rowsource.Sized); ok {

@@ -162,9 +162,18 @@ func numberTest(numbers []int64) (*expr.Expr, int) {
 	return &expr.Expr{Op: expr.Probe, Name: "join keys", Type: boolean, Test: &test, MayPass: s.mayPass}, count
 }
 
-// keep may pass a NULL, which the join drops.
+// keep may pass a NULL, which the join drops. So it does all of a batch whose first rows nearly all pass.
 func (s *numberSet) keep(args []*vector.Vector, out []int32) []int32 {
+	const sample = 64
 	xs := args[0].Ints[:args[0].Len]
+	if len(xs) > 4*sample && len(s.appendMembers(out, xs[:sample]))-len(out) >= sample*7/8 {
+		return countUp(out, 0, len(xs))
+	}
+	return s.appendMembers(out, xs)
+}
+
+// appendMembers appends the positions of those of xs that may be in the set.
+func (s *numberSet) appendMembers(out []int32, xs []int64) []int32 {
 	n := len(out)
 	out = slices.Grow(out, len(xs))[:n+len(xs)]
 	set := s.bits

@@ -60,7 +60,8 @@ func (r *run) scan(n *optimize.Scan, hints hints) *segment {
 	for i, c := range n.Out {
 		request.Fields[i] = n.FieldOf[c.ID]
 	}
-	return &segment{splits: func(yield func(rowsource.Split, error) bool) { n.Source.Splits(r.ctx, r.env, request)(yield) }}
+	splits := func(yield func(rowsource.Split, error) bool) { n.Source.Splits(r.ctx, r.env, request)(yield) }
+	return &segment{splits: withFineEnd(splits, r.workers)}
 }
 
 func values(n *plan.Values) (pipeline, error) {

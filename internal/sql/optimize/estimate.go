@@ -9,7 +9,7 @@ import (
 	"github.com/icelite/icelite/internal/sql/function"
 )
 
-// Iceberg keeps no histograms, so these guess the share of rows that a term
+// Iceberg keeps no histograms, so where a column's range is not known, these guess the share of rows that a term
 // keeps. A wrong guess costs little, because a join's keys filter its other side.
 const (
 	keptByEquality = 0.05
@@ -38,12 +38,37 @@ func (o *optimizer) groups(keys []*expr.Expr, rows float64) float64 {
 	return groups
 }
 
+// leastKept allows for a stray value, such as the year 9999, that makes a range far wider than the rest need.
+const leastKept = 0.0005
+
+// selectivity takes the values of a column to be spread evenly over its range.
 func (o *optimizer) selectivity(terms []*expr.Expr) float64 {
 	kept := 1.0
+	passing := map[int]valueRange{}
 	for _, term := range terms {
-		kept *= o.kept(term)
+		column, passed, ok := o.rangeTest(term)
+		if !ok {
+			kept *= o.kept(term)
+			continue
+		}
+		whole := o.rangeOf(column)
+		share := func(r valueRange) float64 { return max(r.width()/max(whole.width(), 1), leastKept) }
+		before, tested := passing[column.ID]
+		if !tested {
+			before = whole
+		}
+		passing[column.ID] = before.within(passed)
+		kept *= share(passing[column.ID]) / share(before)
 	}
 	return kept
+}
+
+// keptByValue is the share of rows in which e has one given value.
+func (o *optimizer) keptByValue(e *expr.Expr) float64 {
+	if r := o.rangeOf(e); r.isKnown() {
+		return max(1/max(r.width(), 1), leastKept)
+	}
+	return keptByEquality
 }
 
 func (o *optimizer) kept(e *expr.Expr) float64 {
@@ -61,14 +86,19 @@ func (o *optimizer) kept(e *expr.Expr) float64 {
 		return 1 - dropped
 	case expr.Not:
 		return 1 - o.kept(e.Args[0])
-	case expr.Eq, expr.Is, expr.IsNull:
+	case expr.Eq:
+		return o.keptByValue(e.Args[0])
+	case expr.Is, expr.IsNull:
 		return keptByEquality
 	case expr.Ne:
 		return 1 - keptByEquality
 	case expr.In:
-		return min(0.5, keptByEquality*float64(len(e.Set)+len(e.Args)-1))
+		return min(0.5, o.keptByValue(e.Args[0])*float64(len(e.Set)+len(e.Args)-1))
 	case expr.Like:
 		return keptByPattern
+	}
+	if _, _, ok := o.rangeTest(e); ok {
+		return o.selectivity([]*expr.Expr{e})
 	}
 	return keptByOthers
 }
@@ -77,7 +107,7 @@ func (o *optimizer) kept(e *expr.Expr) float64 {
 func (o *optimizer) distinct(e *expr.Expr) float64 {
 	n := 1.0
 	for _, id := range expr.Columns(e) {
-		n = max(n, o.domain[id])
+		n = max(n, min(o.domain[id], o.rangeOf(&expr.Expr{Op: expr.Column, ID: id}).width()))
 	}
 	return n
 }

@@ -28,6 +28,14 @@ func (o *optimizer) join(n *plan.Join, terms []*expr.Expr) relation {
 		return o.fullJoin(n, terms)
 	case n.Kind == plan.Mark:
 		return o.markJoin(n, terms)
+	case n.Kind == plan.Left && !isVolatile(n) && keepsOnlyPadding(terms, n):
+		anti := &plan.Join{Kind: plan.Anti, Left: n.Left, Right: n.Right, Condition: n.Condition}
+		padded := n.Right.Columns()
+		nulls := make([]*expr.Expr, len(padded))
+		for i, c := range padded {
+			nulls[i] = function.Null(c.Type)
+		}
+		return o.rewrite(extend(anti, padded, nulls), terms)
 	case isVolatile(n), n.Kind == plan.Left && !rejectsPadding(terms, n.Right):
 		return o.keepLeft(n, terms)
 	}
@@ -68,6 +76,17 @@ func (o *optimizer) hoistOperands(n *plan.Join) *plan.Join {
 func rejectsPadding(terms []*expr.Expr, side plan.Node) bool {
 	padded := setOf(side.Columns())
 	return slices.ContainsFunc(terms, func(term *expr.Expr) bool { return rejectsNulls(term, padded) })
+}
+
+// keepsOnlyPadding reports whether a term rejects every match of a left join, as "b.id IS NULL" does after "ON a.id = b.id".
+func keepsOnlyPadding(terms []*expr.Expr, n *plan.Join) bool {
+	onRight := setOf(n.Right.Columns())
+	return n.Condition != nil && slices.ContainsFunc(terms, func(term *expr.Expr) bool {
+		if !term.IsCall(expr.IsNull) || !isColumn(term.Args[0]) || !onRight.covers(term) {
+			return false
+		}
+		return rejectsNulls(n.Condition, columnSet{term.Args[0].ID: true})
+	})
 }
 
 // scalar replaces a scalar subquery with its values, where they can be had and be constants.

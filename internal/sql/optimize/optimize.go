@@ -24,7 +24,7 @@ type Evaluate func(plan.Node) (*vector.Batch, error)
 // With evaluate, scalar subqueries are run now, so that their values can prune.
 func Plan(ctx context.Context, env *rowsource.Env, n plan.Node, evaluate Evaluate) (_ plan.Node, err error) {
 	defer catch(&err)
-	o := &optimizer{ctx: ctx, env: env, ids: &ids{root: n}, evaluate: evaluate, domain: map[int]float64{}}
+	o := &optimizer{ctx: ctx, env: env, ids: &ids{root: n}, evaluate: evaluate, domain: map[int]float64{}, ranges: rangesByColumn{}}
 	found := survey(n)
 	o.estimating = found.hasJoin
 	if found.shareable > 1 {
@@ -47,7 +47,7 @@ func Plan(ctx context.Context, env *rowsource.Env, n plan.Node, evaluate Evaluat
 // Estimate guesses the number of n's rows.
 func Estimate(ctx context.Context, env *rowsource.Env, n plan.Node) (_ int64, err error) {
 	defer catch(&err)
-	o := &optimizer{ctx: ctx, env: env, ids: &ids{root: n}, estimating: true, domain: map[int]float64{}}
+	o := &optimizer{ctx: ctx, env: env, ids: &ids{root: n}, estimating: true, domain: map[int]float64{}, ranges: rangesByColumn{}}
 	rows := o.rewrite(n, nil).rows
 	return int64(min(rows, 1<<62)), o.err
 }
@@ -62,6 +62,7 @@ type optimizer struct {
 	estimating bool
 	// domain bounds the distinct values of each column, before any filter.
 	domain map[int]float64
+	ranges rangesByColumn
 	// work is the estimated cost of all that has been rewritten, in rows scanned.
 	work float64
 
@@ -88,6 +89,7 @@ func (o *optimizer) newTrial() *optimizer {
 		env:    o.env,
 		ids:    o.ids,
 		domain: map[int]float64{},
+		ranges: rangesByColumn{},
 		trial:  &trial{terms: map[*plan.Shared][]*expr.Expr{}},
 	}
 }

@@ -27,6 +27,8 @@ type region struct {
 type part struct {
 	relation
 	columns columnSet
+	// work is what it takes to compute, in rows scanned.
+	work float64
 }
 
 // orderJoins keeps joining the two parts whose result seems smallest.
@@ -101,7 +103,9 @@ func (r *region) rewriteLeaves() []*part {
 		for _, term := range r.terms {
 			own = append(own, conjuncts(implied(term, columns))...)
 		}
+		before := r.work
 		parts[i] = &part{relation: r.rewrite(leaf, slices.Concat(constant, own)), columns: columns}
+		parts[i].work = r.work - before
 		r.leafColumns = append(r.leafColumns, columns)
 	}
 	return parts
@@ -214,6 +218,9 @@ func (r *region) joinedRows(a, b *part) (rows float64, _ link) {
 		values = max(values, r.keyValues(key))
 	}
 	rows = a.rows * b.rows / values
+	for _, class := range shared {
+		rows *= r.inCommonRange(a, class) * r.inCommonRange(b, class)
+	}
 	switch {
 	case len(shared)+len(keys) > 0:
 		return rows, byKeys
@@ -221,6 +228,15 @@ func (r *region) joinedRows(a, b *part) (rows float64, _ link) {
 		return rows, byBounds
 	}
 	return rows, byEveryPair
+}
+
+// inCommonRange is the share of a part's rows whose key the class's other members can have: of a calendar, the days with sales.
+// If the part has few rows, a filter has most likely picked them from among those.
+func (r *region) inCommonRange(p *part, class []*expr.Expr) float64 {
+	if p.rows <= r.classValues(class) {
+		return 1
+	}
+	return r.overlap(member(class, p.columns), class)
 }
 
 func (r *region) merge(a, b *part) *part {
@@ -243,9 +259,21 @@ func (r *region) merge(a, b *part) *part {
 	var residual []*expr.Expr
 	residual, r.terms = movable(r.terms, both.covers)
 	j.Residual = expr.AllOf(r.cheapestFirst(residual)...)
-	if a.rows < b.rows {
+	if indexCost(a, b, j.Keys) < indexCost(b, a, j.Keys) {
 		j.flip()
 	}
 	r.work += joinWork(a.rows, b.rows)
-	return &part{relation: relation{node: j, rows: rows * r.selectivity(residual)}, columns: both}
+	return &part{relation: relation{node: j, rows: rows * r.selectivity(residual)}, columns: both, work: a.work + b.work}
+}
+
+// savedByKeys is about what share of the work on a row is saved if a join's keys drop it in its scan.
+const savedByKeys = 0.05
+
+// indexCost is what a join costs if it indexes the one part, whose keys then filter the scans of the other.
+func indexCost(indexed, probing *part, keys []Key) float64 {
+	kept := 1.0
+	for _, key := range keys {
+		kept = min(kept, indexed.rows/key.Values)
+	}
+	return (keepWork+hashWork)*indexed.rows + probing.rows - savedByKeys*(1-kept)*probing.work
 }

@@ -109,6 +109,7 @@ func (o *optimizer) scan(n *plan.Scan, terms []*expr.Expr) relation {
 	}
 	read, err := n.Source.Estimate(o.ctx, o.env, nil)
 	r := o.sized(s, float64(read))
+	o.noteRanges(s)
 	if err == nil && len(terms) > 0 {
 		read, err = n.Source.Estimate(o.ctx, o.env, s.OnFields(terms))
 		r.rows = min(float64(read), max(1, r.rows*o.selectivity(terms)))
@@ -129,7 +130,7 @@ func (o *optimizer) project(n *plan.Project, terms []*expr.Expr) relation {
 	}
 	in := o.rewrite(n.Input, moved)
 	for i, c := range n.Out {
-		o.domain[c.ID] = o.distinct(n.Exprs[i])
+		o.derive(c.ID, n.Exprs[i])
 	}
 	in.node = &plan.Project{Input: in.node, Out: n.Out, Exprs: n.Exprs}
 	return o.filter(in, above)
@@ -159,7 +160,7 @@ func (o *optimizer) aggregate(n *plan.Aggregate, terms []*expr.Expr) relation {
 	grouped.Input = in.node
 	r := o.sized(withoutDerivedKeys(&grouped), o.groups(n.Keys, in.rows))
 	for i, key := range n.Keys {
-		o.domain[keys[i].ID] = o.distinct(key)
+		o.derive(keys[i].ID, key)
 	}
 	return o.filter(r, above)
 }
@@ -238,11 +239,18 @@ func (o *optimizer) sample(n *plan.Sample) relation {
 
 func (o *optimizer) union(n *plan.Union, terms []*expr.Expr) relation {
 	u := &plan.Union{Out: n.Out}
+	ranges := make([][]func() valueRange, len(n.Out))
 	rows := 0.0
 	for _, input := range n.Inputs {
 		in := o.rewrite(&plan.Project{Input: input, Out: n.Out, Exprs: plan.Refs(input.Columns())}, terms)
 		u.Inputs = append(u.Inputs, in.node)
 		rows += in.rows
+		for i, c := range n.Out {
+			ranges[i] = append(ranges[i], o.ranges[c.ID])
+		}
+	}
+	for i, c := range n.Out {
+		o.ranges[c.ID] = hull(ranges[i])
 	}
 	return o.sized(u, rows)
 }

@@ -195,7 +195,7 @@ func (o *optimizer) shared(n *plan.Shared, terms []*expr.Expr) relation {
 	s := o.subplan(n.Subplan)
 	reader := &Shared{Subplan: s, Out: n.Out, From: n.Subplan.Node.Columns()}
 	for i, c := range n.Out {
-		o.domain[c.ID] = o.domain[reader.From[i].ID]
+		o.derive(c.ID, reader.From[i].Ref())
 	}
 	return o.filter(relation{node: reader, rows: s.rows}, terms)
 }
