@@ -63,9 +63,12 @@ func (p *Pool[T]) take(n int) (_ []T, used bool) {
 	return make([]T, n, 1<<class), false
 }
 
+// Wants reports whether Give would keep s.
+func (p *Pool[T]) Wants(s []T) bool { return p.keeps(cap(s)) }
+
 // Give takes a slice that nobody will use again, up to its capacity.
 func (p *Pool[T]) Give(s []T) {
-	if p.keeps(cap(s)) {
+	if p.Wants(s) {
 		p.classes[bits.Len(uint(cap(s)))-1].Put(unsafe.SliceData(s))
 	}
 }

@@ -1,6 +1,9 @@
 package vector
 
-import "strings"
+import (
+	"strings"
+	"unsafe"
+)
 
 // Bytes is the memory that a batch's rows take.
 func (b *Batch) Bytes() (bytes int64) {
@@ -48,4 +51,20 @@ func (v *Vector) Detach(from int) (bytes int64) {
 		bytes += child.Detach(from)
 	}
 	return bytes
+}
+
+// IsPacked reports whether a primitive vector's strings lie end to end, so that they keep little other text in memory.
+func (v *Vector) IsPacked() bool {
+	var end uintptr
+	for _, s := range v.Strings {
+		if s == "" {
+			continue
+		}
+		start := uintptr(unsafe.Pointer(unsafe.StringData(s)))
+		if end != 0 && start != end {
+			return false
+		}
+		end = start + uintptr(len(s))
+	}
+	return len(v.Children) == 0
 }

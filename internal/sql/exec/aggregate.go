@@ -345,6 +345,9 @@ func (g *grouping) finish() (pipeline, error) {
 		return nil, err
 	}
 	g.release()
+	for _, v := range b.Columns {
+		g.run.recycleAtClose(v)
+	}
 	return inMemory(b, nil), g.tab.set(g.run, b.Bytes())
 }
 

@@ -114,7 +114,8 @@ func (r *run) sampleKeys(s stored, at []int, wanted int) (*vector.Batch, error) 
 		if sample.Len > 0 && float64(bytes)/float64(room) > float64(passed)/float64(total) {
 			continue
 		}
-		b, err := s.some([]*chunk{c}).gather(r.ctx)
+		scratch := r.child()
+		b, err := scratch.gather(s.some([]*chunk{c}))
 		if err != nil {
 			return nil, err
 		}
@@ -127,6 +128,7 @@ func (r *run) sampleKeys(s stored, at []int, wanted int) (*vector.Batch, error) 
 		for _, v := range picked.Columns {
 			v.Detach(0)
 		}
+		scratch.close()
 		bytes += picked.Bytes()
 		sample.AppendRows(picked, nil)
 	}

@@ -125,6 +125,15 @@ func listTest(set []types.Value) *expr.Expr {
 	return &expr.Expr{Op: expr.Call, Name: expr.In, Type: boolean, Set: set}
 }
 
+// rangeTest only prunes: it passes every row that is read.
+func rangeTest(least, greatest int64) *expr.Expr {
+	test := func(args []*vector.Vector, out []int32) []int32 { return countUp(out, 0, args[0].Len) }
+	mayPass := func(low, high types.Value, _, _ bool) bool {
+		return (!low.Valid || low.Int <= greatest) && (!high.Valid || high.Int >= least)
+	}
+	return &expr.Expr{Op: expr.Probe, Name: "join keys", Type: boolean, Test: &test, MayPass: mayPass}
+}
+
 // numberSet has a bit for each number of a range, or if that is too wide for each hash.
 type numberSet struct {
 	low, high int64
@@ -135,7 +144,8 @@ type numberSet struct {
 
 // numberTest returns a test that passes all the numbers and few others, and about how many they are.
 func numberTest(numbers []int64) (*expr.Expr, int) {
-	s := &numberSet{low: slices.Min(numbers), high: slices.Max(numbers)}
+	s := &numberSet{}
+	s.low, s.high = extremes(numbers)
 	if len(numbers) <= 1024 {
 		s.sorted = slices.Compact(slices.Sorted(slices.Values(numbers)))
 		if len(s.sorted) <= listedNumbers {
@@ -143,6 +153,10 @@ func numberTest(numbers []int64) (*expr.Expr, int) {
 		}
 	}
 	width := uint64(s.high - s.low)
+	if len(numbers) >= manyGroups && uint64(len(numbers)) > width/8*7 {
+		// So many of the range's numbers are there that a bit for each would cost more than it saves.
+		return rangeTest(s.low, s.high), len(numbers)
+	}
 	s.hashed = width >= max(1<<18, min(1<<24, 2048*uint64(len(numbers))), 64*uint64(len(numbers)))
 	if s.hashed {
 		s.bits = make([]uint64, 1<<max(10, bits.Len(uint(len(numbers)/4))))

@@ -128,7 +128,8 @@ func (t *textTable) number(l *textLookup, out []int64, texts []string, nulls []b
 	for from := 0; from < len(texts); from += lookupRows {
 		part := texts[from:min(from+lookupRows, len(texts))]
 		if add && !t.index.hasRoom(t.count()+len(part)) {
-			t.grow(l, len(part))
+			// If most so far were new, so will be most of the rest.
+			t.grow(l, max(len(part), (len(texts)-from)*bit(from >= pieceRows && 2*t.count() > from)))
 		}
 		l.touched = function.Touch(part)
 		l.keys = sized(l.keys, len(part))

@@ -70,7 +70,7 @@ func (r *run) join(n *optimize.Join, above hints) (pipeline, error) {
 }
 
 func (r *run) index(n *optimize.Join, rows *vector.Batch) (_ *hashJoin, err error) {
-	side := &buildSide{ctx: r.ctx, join: n, rows: rows, count: rows.Len}
+	side := &buildSide{ctx: r.ctx, join: n, rows: rows, count: rows.Len, isNumbered: make([]bool, len(rows.Columns))}
 	j := &hashJoin{Join: n}
 	j.index, err = r.newJoinIndex(side, n.Match, givesPairs(j.Kind) || n.Flipped)
 	if err == nil && n.Unknown != nil {
@@ -83,10 +83,11 @@ func (r *run) index(n *optimize.Join, rows *vector.Batch) (_ *hashJoin, err erro
 		j.matched = make([]atomic.Bool, side.count+1)
 	}
 	if givesPairs(j.Kind) {
-		prepareForGathering(rows)
+		side.prepareForGathering()
 	}
 	if j.pads() {
 		appendNull(rows)
+		clear(side.isNumbered)
 	}
 	return j, nil
 }
@@ -100,19 +101,23 @@ func (j *hashJoin) pads() bool { return j.Kind == plan.Full || j.Kind == plan.Le
 
 // prepareForGathering makes each string column its own dictionary. A grouping
 // or a function further on then works once for each indexed row, and not for each pair.
-func prepareForGathering(b *vector.Batch) {
+func (side *buildSide) prepareForGathering() {
 	var codes []uint32
-	for _, v := range b.Columns {
+	for i, v := range side.rows.Columns {
 		if !hasNull(v) {
 			v.Nulls = nil
 		}
 		if v.Type.Class() != types.Strings || v.Dict != nil || v.Len == 0 {
 			continue
 		}
-		for len(codes) < v.Len {
-			codes = append(codes, uint32(len(codes)))
+		if codes == nil {
+			codes = make([]uint32, v.Len)
+			for row := range codes {
+				codes[row] = uint32(row)
+			}
 		}
-		*v = vector.Vector{Type: v.Type, Len: v.Len, Nulls: v.Nulls, Dict: &vector.Dict{Values: v.Strings}, Codes: slices.Clip(codes)}
+		side.isNumbered[i] = v.Nulls == nil
+		*v = vector.Vector{Type: v.Type, Len: v.Len, Nulls: v.Nulls, Dict: &vector.Dict{Values: v.Strings}, Codes: codes}
 	}
 }
 

@@ -18,6 +18,8 @@ type buildSide struct {
 	rows *vector.Batch
 	// count is the number of rows. An outer join keeps a row of NULLs after them.
 	count int
+	// isNumbered marks the columns without NULLs in which row i has the code i.
+	isNumbered []bool
 }
 
 // joinIndex finds the rows of a build side that may match a probing row. All workers share it.

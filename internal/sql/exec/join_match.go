@@ -303,6 +303,8 @@ func (c *pairColumns) of(m *matcher, b *vector.Batch, once bool) *vector.Batch {
 		v := c.copies[i]
 		v.Reset()
 		switch {
+		case from < 0 && m.isNumbered[^from]:
+			takeNumbered(v, m.rows.Columns[^from].Dict, m.right)
 		case from < 0:
 			v.AppendRows(m.rows.Columns[^from], m.right)
 		case once && len(m.left) == b.Len:
@@ -313,4 +315,13 @@ func (c *pairColumns) of(m *matcher, b *vector.Batch, once bool) *vector.Batch {
 		c.batch.Columns[i] = v
 	}
 	return &c.batch
+}
+
+// takeNumbered gives an empty vector some rows of a column whose codes are their numbers.
+func takeNumbered(v *vector.Vector, dict *vector.Dict, rows []int32) {
+	v.Len, v.Dict, v.Codes = len(rows), dict, sized(v.Codes, len(rows))
+	codes := v.Codes[:len(rows)]
+	for i, row := range rows {
+		codes[i] = uint32(row)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/icelite/icelite/internal/base/recycle"
 	"github.com/icelite/icelite/internal/data/types"
 	"github.com/icelite/icelite/internal/data/vector"
 )
@@ -105,7 +106,7 @@ func (t *keyTable) column(i, mostCoded int) (*vector.Vector, error) {
 	isNull := func(w int64) bool { return w&c.nullBit != 0 }
 	switch c.typ.Class() {
 	case types.Ints:
-		v.Ints = fromWord(t, c.first, func(w int64) int64 { return w })
+		v.Ints = copyWord(t, c.first, &recycle.Int64s)
 	case types.Floats:
 		v.Floats = fromWord(t, c.first, func(w int64) float64 { return math.Float64frombits(uint64(w)) })
 	case types.Wides:
@@ -140,7 +141,7 @@ func (t *keyTable) setStrings(v *vector.Vector, c *keyColumn, mostCoded int) {
 	case len(texts) == 0:
 	case len(texts) <= mostCoded:
 		v.Dict = &vector.Dict{Values: texts}
-		v.Codes = fromWord(t, c.first, func(w int64) uint32 { return uint32(w) })
+		v.Codes = copyWord(t, c.first, &recycle.Uint32s)
 	case t.consecutive && len(texts) == t.count:
 		v.Strings = texts
 	default:
@@ -149,6 +150,17 @@ func (t *keyTable) setStrings(v *vector.Vector, c *keyColumn, mostCoded int) {
 	if null >= 0 {
 		v.Nulls = fromWord(t, c.first, func(w int64) bool { return w == null })
 	}
+}
+
+// copyWord returns one word of each tuple.
+func copyWord[T int64 | uint32](t *keyTable, w int, pool *recycle.Pool[T]) []T {
+	out := pool.Take(t.size())[:t.count]
+	width := len(t.words)
+	words := t.tuples[width:]
+	for i := range out {
+		out[i] = T(words[i*width+w])
+	}
+	return out
 }
 
 // fromWord returns what f makes of one word of each tuple.

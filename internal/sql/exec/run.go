@@ -8,8 +8,10 @@ import (
 	"sync/atomic"
 
 	"github.com/icelite/icelite/internal/base/memory"
+	"github.com/icelite/icelite/internal/base/recycle"
 	"github.com/icelite/icelite/internal/data/rowsource"
 	"github.com/icelite/icelite/internal/data/types"
+	"github.com/icelite/icelite/internal/data/vector"
 	"github.com/icelite/icelite/internal/sql/plan"
 )
 
@@ -70,6 +72,19 @@ func (r *run) atClose(f func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.onClose = append(r.onClose, f)
+}
+
+// recycleAtClose passes on the memory for numbers and codes that v has now, and that nothing else shares.
+func (r *run) recycleAtClose(v *vector.Vector) {
+	ints, floats, codes := v.Ints, v.Floats, v.Codes
+	// Holding a slice that no pool wants would keep it from the collector.
+	if recycle.Int64s.Wants(ints) || recycle.Float64s.Wants(floats) || recycle.Uint32s.Wants(codes) {
+		r.atClose(func() {
+			recycle.Int64s.Give(ints)
+			recycle.Float64s.Give(floats)
+			recycle.Uint32s.Give(codes)
+		})
+	}
 }
 
 // close may be called again.

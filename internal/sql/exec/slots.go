@@ -48,7 +48,9 @@ func (x *hashIndex) hasRoom(keys int) bool { return keys <= mostInGroup*len(x.gr
 // reset empties the index, and makes room for so many keys and more.
 func (x *hashIndex) reset(keys int) {
 	x.release()
-	x.groups = slotGroups.Make(keys/(mostInGroup-2) + 1)
+	x.groups = slotGroups.Take(keys/(mostInGroup-2) + 1)
+	// Even new memory is cleared: a page that is read before it is written takes two faults.
+	clear(x.groups)
 }
 
 func (x *hashIndex) release() {

@@ -99,7 +99,7 @@ func (r *run) collect(p pipeline, columns []plan.Column, perRow int64) (*vector.
 	if len(rows.chunks) == 1 {
 		return rows.chunks[0].rows, nil
 	}
-	return rows.gather(r.ctx)
+	return r.gather(rows)
 }
 
 func (s *store) fill(p pipeline) (stored, error) {
@@ -192,7 +192,7 @@ func (w *storeWriter) chunkRows() int {
 	case w.spills:
 		return 2 * splitRows
 	}
-	return 8 * vector.BatchRows
+	return 32 * vector.BatchRows
 }
 
 func (w *storeWriter) add(b *vector.Batch) error {
@@ -270,14 +270,19 @@ func (w *storeWriter) keep(c *chunk, order []int32) error {
 		c.rows = w.pending
 		w.pending = newBatch(w.columns)
 		if c.rows.Len > vector.BatchRows/2 {
-			stored{chunks: []*chunk{c}}.reserve(w.pending, vector.BatchRows)
+			for i, v := range w.pending.Columns {
+				stored{chunks: []*chunk{c}}.reserve(v, i, vector.BatchRows)
+			}
 		}
 	} else {
 		c.rows = pickRows(w.pending, order)
 		w.pending.Reset()
 	}
 	for _, v := range c.rows.Columns {
-		v.Detach(0)
+		// A whole batch of neighbouring strings is a page that is kept whole.
+		if v.Len < vector.BatchRows || !v.IsPacked() {
+			v.Detach(0)
+		}
 	}
 	c.bytes = c.rows.Bytes()
 	bytes := c.bytes + w.newDictBytes(c.rows) + c.ownBytes()

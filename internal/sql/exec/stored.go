@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/icelite/icelite/internal/base/memory"
+	"github.com/icelite/icelite/internal/base/recycle"
 	"github.com/icelite/icelite/internal/data/rowsource"
 	"github.com/icelite/icelite/internal/data/spill"
 	"github.com/icelite/icelite/internal/data/types"
@@ -180,14 +181,28 @@ func (l *loader) load(to *vector.Batch, s stored, c *chunk) error {
 	return nil
 }
 
-// gather returns the rows as one new batch.
-func (s stored) gather(ctx context.Context) (*vector.Batch, error) {
+// gather returns stored rows as one new batch, which lasts until r is closed.
+func (r *run) gather(s stored) (*vector.Batch, error) {
+	b := newBatch(s.columns)
+	rows := int(s.Size())
+	reserve := func(i int) {
+		s.reserve(b.Columns[i], i, rows+1) // a left join adds a row
+		r.recycleAtClose(b.Columns[i])
+	}
+	if rows >= inlineRows && !slices.ContainsFunc(s.chunks, func(c *chunk) bool { return c.rows == nil }) {
+		b.Len = rows
+		return b, r.inParallel(len(b.Columns), func(i int) error {
+			reserve(i)
+			return s.copyColumn(r.ctx, b.Columns[i], i)
+		})
+	}
+	for i := range b.Columns {
+		reserve(i)
+	}
 	l := loaders.Get().(*loader)
 	defer l.put()
-	b := newBatch(s.columns)
-	s.reserve(b, int(s.Size())+1) // a left join adds a row
 	for _, c := range s.chunks {
-		if err := ctx.Err(); err != nil {
+		if err := r.ctx.Err(); err != nil {
 			return nil, err
 		}
 		if err := l.load(b, s, c); err != nil {
@@ -197,22 +212,35 @@ func (s stored) gather(ctx context.Context) (*vector.Batch, error) {
 	return b, nil
 }
 
-// reserve makes room in an empty batch for so many rows like those of the chunks.
-func (s stored) reserve(b *vector.Batch, rows int) {
-	for i, v := range b.Columns {
-		switch v.Type.Class() {
-		case types.Ints:
-			v.Ints = make([]int64, 0, rows)
-		case types.Floats:
-			v.Floats = make([]float64, 0, rows)
-		case types.Wides:
-			v.Wides = make([]types.Int128, 0, rows)
-		case types.Strings:
-			if slices.ContainsFunc(s.chunks, func(c *chunk) bool {
-				return c.rows == nil || c.rows.Columns[i].Dict == nil || c.rows.Columns[i].Dict != s.chunks[0].rows.Columns[i].Dict
-			}) {
-				v.Strings = make([]string, 0, rows)
-			}
+// copyColumn appends column i of rows that are all in memory.
+func (s stored) copyColumn(ctx context.Context, to *vector.Vector, i int) error {
+	var part vector.View
+	for _, c := range s.chunks {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		column := vector.Batch{Len: c.rows.Len, Columns: c.rows.Columns[i : i+1]}
+		to.AppendRows(part.Of(&column, int(c.starts[s.first]), int(c.starts[s.end])).Columns[0], nil)
+	}
+	return nil
+}
+
+// reserve makes room in an empty vector for so many rows like those of the chunks' column i.
+func (s stored) reserve(v *vector.Vector, i, rows int) {
+	switch v.Type.Class() {
+	case types.Ints:
+		v.Ints = recycle.Int64s.Take(rows)[:0]
+	case types.Floats:
+		v.Floats = recycle.Float64s.Take(rows)[:0]
+	case types.Wides:
+		v.Wides = make([]types.Int128, 0, rows)
+	case types.Strings:
+		if slices.ContainsFunc(s.chunks, func(c *chunk) bool {
+			return c.rows == nil || c.rows.Columns[i].Dict == nil || c.rows.Columns[i].Dict != s.chunks[0].rows.Columns[i].Dict
+		}) {
+			v.Strings = make([]string, 0, rows)
+		} else {
+			v.Codes = recycle.Uint32s.Take(rows)[:0]
 		}
 	}
 }
@@ -226,7 +254,7 @@ func (r *run) load(s stored, perRow int64) (*vector.Batch, error) {
 	if err := r.keep(size.cost(perRow)); err != nil {
 		return nil, err
 	}
-	return s.gather(r.ctx)
+	return r.gather(s)
 }
 
 // checkNumbering refuses more rows, or elements of lists, than one batch can number in 32 bits.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/icelite/icelite/internal/base/recycle"
+	"github.com/icelite/icelite/internal/data/vector"
 	"github.com/icelite/icelite/internal/sql/function"
 )
 
@@ -191,28 +192,46 @@ func (t *wordTable) mergeAscending(xs []int64) []uint32 {
 
 // addPlaced turns the places in l.ids into numbers.
 func (t *wordTable) addPlaced(l *lookup, in [][]int64) {
-	direct, ids := t.direct, l.ids
-	fresh := l.rows[:0]
-	count := uint32(t.count)
+	const cachedPlaces = 1 << 17
+	direct, width := t.direct, len(in)
+	for from := 0; from < len(l.ids); from += vector.BatchRows {
+		ids := l.ids[from:min(from+vector.BatchRows, len(l.ids))]
+		if len(direct) > cachedPlaces {
+			l.touched = touchPlaces(direct, ids)
+		}
+		l.rows = sized(l.rows, len(ids))
+		fresh := l.rows[:numberPlaces(direct, ids, uint32(t.count), l.rows)]
+		start := len(t.tuples)
+		t.setCount(t.count + len(fresh))
+		tuples := t.tuples[start:]
+		for w, xs := range in {
+			for i, row := range fresh {
+				tuples[i*width+w] = xs[from+int(row)]
+			}
+		}
+	}
+}
+
+func touchPlaces(direct, places []uint32) (sum uint64) {
+	for _, at := range places {
+		sum += uint64(direct[at])
+	}
+	return sum
+}
+
+// numberPlaces gives empty places the numbers after count. It lists the rows that had them in fresh, and counts those.
+func numberPlaces(direct, ids []uint32, count uint32, fresh []int32) (added uint32) {
 	for i, at := range ids {
 		id := direct[at]
 		if id == 0 {
-			count++
-			id = count
+			fresh[added] = int32(i)
+			added++
+			id = count + added
 			direct[at] = id
-			fresh = append(fresh, int32(i))
 		}
 		ids[i] = id - 1
 	}
-	l.rows = fresh
-	start, width := len(t.tuples), len(in)
-	t.setCount(int(count))
-	tuples := t.tuples[start:]
-	for w, xs := range in {
-		for i, row := range fresh {
-			tuples[i*width+w] = xs[row]
-		}
-	}
+	return added
 }
 
 // canFind reports whether find may be used. An ascending table has no need to look back.
@@ -366,8 +385,11 @@ func (t *wordTable) settle(l *lookup, guesses []uint32, add bool) {
 func (t *wordTable) rebuild(l *lookup, in [][]int64, n int) {
 	size, fits := t.fitRanges(in, n)
 	t.dropIndex()
+	// A table that gets its rows all at once is mostly a join's, in which most are new.
+	t.tuples = recycle.Int64s.Resize(t.tuples, len(t.tuples)+n*len(t.words))[:len(t.tuples)]
 	if fits {
-		t.direct = recycle.Uint32s.Make(int(size + 1))
+		t.direct = recycle.Uint32s.Take(int(size + 1))
+		clear(t.direct)
 	} else {
 		t.index.reset(2*t.count + n)
 	}
@@ -395,10 +417,11 @@ func (t *wordTable) fitRanges(in [][]int64, n int) (size uint64, fits bool) {
 	tuples := uint64(t.count + n)
 	limit := min(max(1<<12, min(64*tuples, 1<<22), 12*tuples), 1<<28)
 	// The new tuples alone mostly tell that it would.
+	lows, highs := make([]int64, len(in)), make([]int64, len(in))
 	size = 1
-	for _, xs := range in {
-		width := uint64(slices.Max(xs[:n]) - slices.Min(xs[:n]))
-		size *= min(width, limit) + 1
+	for i, xs := range in {
+		lows[i], highs[i] = extremes(xs[:n])
+		size *= min(uint64(highs[i]-lows[i]), limit) + 1
 		if size > limit {
 			return 0, false
 		}
@@ -406,7 +429,7 @@ func (t *wordTable) fitRanges(in [][]int64, n int) (size uint64, fits bool) {
 	size = 1
 	for i := range t.words {
 		w := &t.words[i]
-		low, high := slices.Min(in[i][:n]), slices.Max(in[i][:n])
+		low, high := lows[i], highs[i]
 		for at := len(t.words) + i; at < len(t.tuples); at += len(t.words) {
 			low, high = min(low, t.tuples[at]), max(high, t.tuples[at])
 		}
@@ -431,4 +454,12 @@ func (t *wordTable) fitRanges(in [][]int64, n int) (size uint64, fits bool) {
 		}
 	}
 	return size, true
+}
+
+func extremes(xs []int64) (low, high int64) {
+	low, high = xs[0], xs[0]
+	for _, x := range xs {
+		low, high = min(low, x), max(high, x)
+	}
+	return low, high
 }

@@ -4,6 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/icelite/icelite/internal/base/recycle"
+	"github.com/icelite/icelite/internal/data/types"
+	"github.com/icelite/icelite/internal/data/vector"
 )
 
 // Slab keeps the states of several accumulators side by side, group by group.
@@ -80,6 +82,19 @@ func (s *States[T]) Bytes() int64 {
 		room = cap(s.slab.words) / s.slab.width
 	}
 	return int64(room) * int64(unsafe.Sizeof(state))
+}
+
+// NewResult returns a vector of a primitive type for [Accumulator.Result], with so many rows of any value.
+func NewResult(t types.Type, rows int) *vector.Vector {
+	v := vector.New(t)
+	switch t.Class() {
+	case types.Ints:
+		v.Ints = recycle.Int64s.Take(rows)
+	case types.Floats:
+		v.Floats = recycle.Float64s.Take(rows)
+	}
+	Resize(v, rows)
+	return v
 }
 
 // Strided is like a slice, with gaps between its elements.

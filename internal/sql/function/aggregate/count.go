@@ -68,9 +68,9 @@ func (c *counter) Merge(other function.Accumulator, groups []uint32, count int) 
 }
 
 func (c *counter) Result(from, to int) (*vector.Vector, error) {
-	counts, out := c.Grow(to), make([]int64, to-from)
-	for i := range out {
-		out[i] = *counts.At(from + i)
+	counts, out := c.Grow(to), function.NewResult(function.Long, to-from)
+	for i := range out.Ints {
+		out.Ints[i] = *counts.At(from + i)
 	}
-	return &vector.Vector{Type: function.Long, Len: to - from, Ints: out}, nil
+	return out, nil
 }

@@ -267,8 +267,7 @@ func finalSum(name string, t types.Type, x types.Int128) (types.Value, error) {
 
 // smallSums is Result where no sum has outgrown 64 bits, so that each fits a long or 38 digits.
 func (s *exactSum) smallSums(groups function.Strided[partialSum], from, to int) *vector.Vector {
-	out := vector.New(s.result)
-	function.Resize(out, to-from)
+	out := function.NewResult(s.result, to-from)
 	isMean := s.name == "avg"
 	for i := range to - from {
 		switch g := groups.At(from + i); {

@@ -137,8 +137,7 @@ func (s *floatSum) Merge(other function.Accumulator, groups []uint32, count int)
 
 func (s *floatSum) Result(from, to int) (*vector.Vector, error) {
 	groups := s.Grow(to)
-	out := vector.New(function.Double)
-	function.Resize(out, to-from)
+	out := function.NewResult(function.Double, to-from)
 	for group := from; group < to; group++ {
 		g := *groups.At(group)
 		if function.IsFinite(g.lost) {
