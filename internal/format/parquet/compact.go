@@ -21,7 +21,7 @@ type packed struct {
 func frame(lowest, highest int64) (base int64, width uint) {
 	width = uint(bits.Len64(uint64(highest - lowest)))
 	switch whole := uint(bits.Len64(uint64(highest))); {
-	case width > 56: // more would not always be within one word
+	case width > 48: // unpacking takes several times as long as copying, and would save little
 		return 0, 64
 	case lowest >= 0 && whole <= min(width+8, 32) && width > 0:
 		// Adding a base takes longer than unpacking does, and is not worth a byte a value.

@@ -26,9 +26,14 @@ type decoder struct {
 	// mostBytes is the size of a page above which it is large.
 	mostBytes int64
 
+	// touched keeps the compiler from dropping loads that only warm the cache.
+	touched byte
+
 	body, joined []byte
 	buffers      struct {
 		values
+		// spread has the values with gaps for NULLs.
+		spread     values
 		nulls      []bool
 		defs, reps []uint8
 		starts     []int32
@@ -110,9 +115,9 @@ func (d *decoder) decodeData(h *pageHeader, stored []byte, chunk *Chunk, dict fu
 		d.weight += int64(len(d.text))
 	}
 	if err == nil && d.nulls != nil {
-		d.ints = spreadInto(&d.buffers.ints, d.ints, d.nulls)
-		d.wides = spreadInto(&d.buffers.wides, d.wides, d.nulls)
-		d.codes = spreadInto(&d.buffers.codes, d.codes, d.nulls)
+		d.ints = spreadInto(&d.buffers.spread.ints, d.ints, d.nulls)
+		d.wides = spreadInto(&d.buffers.spread.wides, d.wides, d.nulls)
+		d.codes = spreadInto(&d.buffers.spread.codes, d.codes, d.nulls)
 		if d.class == types.Strings && !d.coded {
 			for i, null := range view[uint8](d.nulls) {
 				d.ints[i] &= int64(null) - 1 // a NULL is empty, so that its neighbour is not copied twice
@@ -146,10 +151,7 @@ func spreadInto[T any](buffer *[]T, values []T, nulls []bool) []T {
 		return nil
 	}
 	out := take(buffer, len(nulls))
-	if &out[0] != &values[0] {
-		copy(out, values)
-	}
-	spread(out, len(values), nulls)
+	spread(out, values, nulls)
 	return out
 }
 

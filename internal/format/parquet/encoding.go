@@ -96,8 +96,23 @@ func decodeRuns(dst []uint32, src []byte, width uint) error {
 }
 
 // decodeNulls is decodeRuns for definition levels of one bit, where 0 is NULL. Both slices are padded.
+// Scattered NULLs make many short runs, so those of values are cleared all at once beforehand.
 func decodeNulls(dst []bool, src []byte) error {
+	clear(dst)
 	for len(dst) > 0 {
+		// Most runs have a header of one byte, and lie well before the end.
+		if len(src) > 64 && src[0] < 0x80 && len(dst) >= 64*8 {
+			count := int(src[0] >> 1)
+			if src[0]&1 == 1 {
+				expandBits(dst[:8*count], src[1:], 0xff)
+				dst, src = dst[8*count:], src[1+count:]
+				continue
+			}
+			if src[1] == 1 {
+				dst, src = dst[count:], src[2:]
+				continue
+			}
+		}
 		count, value, packed, rest, ok := nextRun(src, 1, len(dst))
 		switch {
 		case !ok:
@@ -106,8 +121,8 @@ func decodeNulls(dst []bool, src []byte) error {
 			return errLevel
 		case packed != nil:
 			expandBits(dst[:count], packed, 0xff)
-		default:
-			fill(dst[:count], value == 0)
+		case value == 0:
+			fill(dst[:count], true)
 		}
 		dst, src = dst[count:], rest
 	}
@@ -252,13 +267,24 @@ func joinStreams(dst, src []byte, size int) {
 	}
 }
 
-// spread moves the values at the start of s to the places that are not NULL. The others get copies of their neighbours,
-// which spares a branch and widens no range. There must be a value and a NULL.
-func spread[T any](s []T, values int, nulls []bool) {
-	isNull := view[uint8](nulls)[:len(s)]
-	s[values] = s[values-1]
-	for i := len(s) - 1; i >= values; i-- {
-		values += int(isNull[i]) - 1
-		s[i] = s[values]
+// spread copies values to the places of dst that are not NULL. The others get copies of their neighbours,
+// which spares a branch and widens no range. There must be a value.
+func spread[T any](dst, values []T, nulls []bool) {
+	isNull := view[uint8](nulls)[:len(dst)]
+	next := 0
+	for ; len(isNull) >= 8 && len(dst) >= 8 && len(values)-next >= 8; dst, isNull = dst[8:], isNull[8:] {
+		to, from := (*[8]T)(dst), (*[8]T)(values[next:])
+		// Each byte of the product counts the values before its place.
+		const eachByte = 0x0101010101010101
+		present := binary.LittleEndian.Uint64(isNull) ^ eachByte
+		upTo := present * eachByte
+		before := upTo << 8
+		to[0], to[1], to[2], to[3] = from[0], from[before>>8&7], from[before>>16&7], from[before>>24&7]
+		to[4], to[5], to[6], to[7] = from[before>>32&7], from[before>>40&7], from[before>>48&7], from[before>>56&7]
+		next += int(upTo >> 56)
+	}
+	for i, null := range isNull {
+		dst[i] = values[min(next, len(values)-1)]
+		next += 1 - int(null)
 	}
 }

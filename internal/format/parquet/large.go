@@ -97,7 +97,7 @@ func (r *leafReader) decodeLarge(ctx context.Context, i int, d *decoder) error {
 		d.codes[number] = uint32(number)
 	}
 	if d.nulls != nil {
-		d.codes = spreadInto(&d.buffers.codes, d.codes, d.nulls)
+		d.codes = spreadInto(&d.buffers.spread.codes, d.codes, d.nulls)
 	}
 	return nil
 }

@@ -171,7 +171,13 @@ func (d *decoder) convertStrings() error {
 
 func (d *decoder) decodePlainStrings(src []byte, n int) error {
 	extents, at := take(&d.buffers.ints, n), 0
+	var touched byte
 	for i := range extents {
+		// Each length waits for the one before, so memory that is further on is asked for early.
+		const ahead = 2048
+		if at+ahead+64 < len(src) {
+			touched += src[at+ahead] + src[at+ahead+64]
+		}
 		if len(src)-at < 4 {
 			return errShort
 		}
@@ -182,7 +188,7 @@ func (d *decoder) decodePlainStrings(src []byte, n int) error {
 		extents[i] = extent(at, int(size))
 		at += int(size)
 	}
-	d.text, d.ints = text(src), extents
+	d.text, d.ints, d.touched = text(src), extents, touched
 	return d.convertStrings()
 }
 

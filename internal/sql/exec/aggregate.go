@@ -13,34 +13,38 @@ import (
 	"github.com/icelite/icelite/internal/sql/plan"
 )
 
-func (r *run) aggregate(n *plan.Aggregate, hints hints) (pipeline, error) {
+// aggregate gives all of n's groups, or with first perhaps only those.
+func (r *run) aggregate(n *plan.Aggregate, hints hints, first *firstGroups) (pipeline, error) {
 	p, done, err := r.consume(n.Input, hints)
 	if err != nil {
 		return nil, err
 	}
-	return r.groupRows(n, p, done)
+	return r.groupRows(n, p, done, first)
 }
 
 // groupRows calls done once it needs p no more.
-func (r *run) groupRows(n *plan.Aggregate, p pipeline, done func()) (pipeline, error) {
+func (r *run) groupRows(n *plan.Aggregate, p pipeline, done func(), first *firstGroups) (pipeline, error) {
 	attempt := r.child()
-	groupings, err := attempt.group(p, []*plan.Aggregate{n})
+	groupings, err := attempt.group(p, []*plan.Aggregate{n}, first)
 	if errors.Is(err, errNoRoom) {
 		groups := groupings[0].count()
 		attempt.close()
 		return r.groupInPieces(n, p, done, groups)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
 	}
 	done()
 	attempt.insists = true
-	return groupings[0].finish()
+	if first != nil {
+		return groupings[0].finish(first.wanted)
+	}
+	return groupings[0].finish(math.MaxInt)
 }
 
 // group reads a pipeline into a grouping for each of some nodes.
 // Each worker groups its own rows, and their groups are then merged in a fixed order.
-func (r *run) group(p pipeline, nodes []*plan.Aggregate) ([]*grouping, error) {
+func (r *run) group(p pipeline, nodes []*plan.Aggregate, limit *firstGroups) ([]*grouping, error) {
 	first, err := r.newGrouper(nodes)
 	if err != nil {
 		return nil, err
@@ -54,6 +58,9 @@ func (r *run) group(p pipeline, nodes []*plan.Aggregate) ([]*grouping, error) {
 			if err != nil {
 				return func(context.Context, *task) error { return err }
 			}
+		}
+		if limit != nil {
+			g.groupings[0].add = limit.before(g.groupings[0], nodes[0], g == first)
 		}
 		all = append(all, g)
 		return g.work
@@ -140,7 +147,11 @@ func (w *grouper) outgrowsCache() bool {
 		return false
 	}
 	entries := int64(g.entries())
-	return entries > manyGroups && 3*entries > 2*w.rows && 4*w.passed*int64(w.run.workers) < w.task.planned.Load()
+	// Rows that hardly ever repeat a group tell early that there are many, unless the rows themselves will be few.
+	toCome := float64(w.rows) * float64(w.task.planned.Load()) / float64(w.passed)
+	seldomRepeat := entries > manyGroups/4 && 20*entries > 19*w.rows && toCome > 2*manyGroups
+	mostlyNew := entries > manyGroups && 3*entries > 2*w.rows
+	return (seldomRepeat || mostlyNew) && 4*w.passed*int64(w.run.workers) < w.task.planned.Load()
 }
 
 // entries counts the groups, or the values that a DISTINCT aggregate has seen if those are more.
@@ -338,9 +349,9 @@ func (g *grouping) countMemory() error {
 	return g.tab.set(g.run, bytes)
 }
 
-// finish returns the keys and results, which take the place of the groups in memory.
-func (g *grouping) finish() (pipeline, error) {
-	b, err := g.result()
+// finish returns the keys and results of the first so many groups, which take the place of the groups in memory.
+func (g *grouping) finish(most int) (pipeline, error) {
+	b, err := g.result(min(most, g.count()))
 	if err != nil {
 		return nil, err
 	}
@@ -351,12 +362,12 @@ func (g *grouping) finish() (pipeline, error) {
 	return inMemory(b, nil), g.tab.set(g.run, b.Bytes())
 }
 
-func (g *grouping) result() (*vector.Batch, error) {
+func (g *grouping) result(groups int) (*vector.Batch, error) {
 	keys := 0
 	if g.groups != nil {
 		keys = len(g.groups.table.columns)
 	}
-	b := &vector.Batch{Len: g.count(), Columns: make([]*vector.Vector, keys+len(g.calls))}
+	b := &vector.Batch{Len: groups, Columns: make([]*vector.Vector, keys+len(g.calls))}
 	for i := range g.calls {
 		if c := &g.calls[i]; c.seen != nil {
 			if err := g.addDistinct(c); err != nil {
@@ -364,15 +375,19 @@ func (g *grouping) result() (*vector.Batch, error) {
 			}
 		}
 	}
-	g.slab.Grow(b.Len)
-	return b, g.each(len(b.Columns), b.Len < inlineRows, func(i int) (err error) {
+	g.slab.Grow(g.count())
+	err := g.each(len(b.Columns), b.Len < inlineRows, func(i int) (err error) {
 		if i < keys {
 			b.Columns[i], err = g.groups.table.column(i, largestDict)
 		} else {
-			b.Columns[i], err = g.calls[i-keys].Result(0, b.Len)
+			b.Columns[i], err = g.calls[i-keys].Result(0, groups)
 		}
 		return err
 	})
+	if err != nil || groups == g.count() {
+		return b, err
+	}
+	return pickRows(b, countUp(nil, 0, groups)), nil
 }
 
 // addDistinct gives a DISTINCT aggregate its values.

@@ -18,7 +18,7 @@ func (r *run) groupInPieces(n *plan.Aggregate, p pipeline, done func(), groups i
 		return r.groupDistinctApart(n, p, done)
 	}
 	if len(n.Keys) == 0 {
-		return r.insisting().groupRows(n, p, done)
+		return r.insisting().groupRows(n, p, done, nil)
 	}
 	input := keeping(n.Input, columnsOf(n.Input, n.Calls))
 	keys := r.addColumns(input, n.Keys)

@@ -66,7 +66,7 @@ func (r *run) rollUpSets(n *plan.GroupingSets, p pipeline) (pipeline, error) {
 			read = append(read, int(i))
 		}
 	}
-	finest, err := r.group(p, optimize.At(nodes, read))
+	finest, err := r.group(p, optimize.At(nodes, read), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (r *run) rollUpSets(n *plan.GroupingSets, p pipeline) (pipeline, error) {
 	}
 	var all pipeline
 	for i, g := range groupings {
-		rows, err := g.finish()
+		rows, err := g.finish(math.MaxInt)
 		if err != nil {
 			return nil, err
 		}

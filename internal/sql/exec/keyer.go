@@ -14,8 +14,10 @@ type keyer struct {
 	in, scratch [][]int64 // by word
 	dicts       []dictNumbers
 
-	// codes are those of a dictionary's rows, and unknown those of them that are new to the keyer.
+	// codes are those of a dictionary's rows. The open rows have the unknown ones, whose numbers are then learnt.
 	codes, unknown []uint32
+	open           []int32
+	learnt         []int64
 	texts          []string
 	nulls          []bool
 }
@@ -43,7 +45,18 @@ func (k *keyer) add(b *vector.Batch) ([]uint32, error) {
 	if err := k.encode(b, true); err != nil {
 		return nil, err
 	}
-	return k.table.add(&k.lookup, k.in, b.Len), nil
+	t := k.table
+	if len(t.columns) != 1 || t.columns[0].texts == nil {
+		return t.add(&k.lookup, k.in, b.Len), nil
+	}
+	// The numbers of the only column's strings are those of the rows.
+	t.countTo(t.columns[0].texts.count())
+	k.ids = sized(k.ids, b.Len)
+	ids := k.ids
+	for i, number := range k.in[0][:len(ids)] {
+		ids[i] = uint32(number)
+	}
+	return ids, nil
 }
 
 // find is add, except that a row that the table lacks is absent.
@@ -179,7 +192,6 @@ func (k *keyer) encodeCodes(out []int64, v *vector.Vector, column int, add bool)
 	}
 	if !d.translate(out, codes) {
 		k.learn(k.table.columns[column].texts, d, out, codes, add)
-		d.translate(out, codes)
 	}
 }
 
@@ -209,26 +221,37 @@ func (d *dictNumbers) translate(out []int64, codes []uint32) bool {
 	return signs >= 0
 }
 
-// learn looks up the codes that are not yet known. It spoils buffer.
-func (k *keyer) learn(table *textTable, d *dictNumbers, buffer []int64, codes []uint32, add bool) {
-	k.unknown = sized(k.unknown, len(codes))
+// learn looks up the codes that translate did not know, and completes out.
+func (k *keyer) learn(table *textTable, d *dictNumbers, out []int64, codes []uint32, add bool) {
+	k.open = sized(k.open, len(out))
+	open, n := k.open, 0
+	for row, number := range out {
+		open[n] = int32(row)
+		n += bit(number == -numberBias)
+	}
+	open = open[:n]
+	k.unknown = sized(k.unknown, len(open))
 	unknown, numbers, values := k.unknown, d.numbers, d.dict.Values
-	n := 0
-	for _, code := range codes {
-		number := numbers[code]
+	n = 0
+	for _, row := range open {
+		code := codes[row]
 		unknown[n] = code
-		n += bit(number == 0)
-		numbers[code] = max(number, 1)
+		n += bit(numbers[code] == 0)
+		numbers[code] = 1
 	}
 	unknown = unknown[:n]
+	k.learnt = sized(k.learnt, n)
 	k.texts, k.nulls = sized(k.texts, n), sized(k.nulls, n)
 	for i, code := range unknown {
 		k.texts[i] = values[min(int(code), len(values)-1)]
 		k.nulls[i] = int(code) == len(values)
 	}
-	table.number(&k.textLookup, buffer, k.texts, k.nulls, add)
+	table.number(&k.textLookup, k.learnt, k.texts, k.nulls, add)
 	clear(k.texts)
 	for i, code := range unknown {
-		numbers[code] = uint32(buffer[i] + numberBias)
+		numbers[code] = uint32(k.learnt[i] + numberBias)
+	}
+	for _, row := range open {
+		out[row] = int64(numbers[codes[row]]) - numberBias
 	}
 }

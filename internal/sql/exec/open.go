@@ -30,7 +30,7 @@ func (r *run) open(n plan.Node, hints hints) (pipeline, error) {
 		p, err := r.open(n.Input, hints.through(n.Out, n.Exprs))
 		return p.then(project(r.ctx, n)), err
 	case *plan.Aggregate:
-		return r.aggregate(n, hints.through(n.Out[:len(n.Keys)], n.Keys))
+		return r.aggregate(n, hints.through(n.Out[:len(n.Keys)], n.Keys), nil)
 	case *plan.GroupingSets:
 		return r.groupingSets(n)
 	case *optimize.Window:

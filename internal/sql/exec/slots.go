@@ -153,7 +153,9 @@ type lookup struct {
 	// errors is not 0 for a row whose guess is wrong.
 	errors []uint64
 	rows   []int32
+	// part is the words of the rows at hand. firsts has them if their runs were shortened.
 	part   [][]int64
+	firsts []int64
 	// touched keeps the compiler from dropping loads that only warm the cache.
 	touched uint64
 }

@@ -51,7 +51,7 @@ func (r *run) stream(n plan.Node) (*Stream, error) {
 	r = r.child()
 	r.ctx = s.ctx
 	s.owner = r
-	p, err := r.open(body, nil)
+	p, err := r.openFirst(body, wanted)
 	if err != nil {
 		s.Close()
 		return nil, err
@@ -66,6 +66,18 @@ func (r *run) stream(n plan.Node) (*Stream, error) {
 	}
 	s.feed = &feed{run: r, ctx: s.ctx, cancel: s.cancel, pipeline: p, columns: n.Columns(), wanted: wanted}
 	return s, nil
+}
+
+// openFirst is [run.open] for a reader of only so many rows.
+func (r *run) openFirst(n plan.Node, wanted int64) (pipeline, error) {
+	switch n := n.(type) {
+	case *plan.Project:
+		p, err := r.openFirst(n.Input, wanted)
+		return p.then(project(r.ctx, n)), err
+	case *plan.Aggregate:
+		return r.aggregate(n, nil, newFirstGroups(n, wanted))
+	}
+	return r.open(n, nil)
 }
 
 // Next returns the next batch, which is never empty and is valid until the next call, or nil at the end.

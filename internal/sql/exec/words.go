@@ -6,7 +6,6 @@ import (
 
 	"github.com/icelite/icelite/internal/base/recycle"
 	"github.com/icelite/icelite/internal/data/vector"
-	"github.com/icelite/icelite/internal/sql/function"
 )
 
 // absent is the number of a key that a table lacks.
@@ -136,12 +135,17 @@ func (t *wordTable) addConsecutive(ids []uint32, xs []int64) bool {
 		ids[i] = uint32(id)
 		count += uint64(bit(id == count))
 	}
-	before := t.count
-	t.setCount(int(count))
-	for id := before; id < t.count; id++ {
-		t.tuples[id+1] = first + int64(id)
-	}
+	t.countTo(int(count))
 	return true
+}
+
+// countTo adds tuples to a consecutive table until it has so many.
+func (t *wordTable) countTo(count int) {
+	before := t.count
+	t.setCount(count)
+	for id := before; id < count; id++ {
+		t.tuples[id+1] = t.words[0].base + int64(id)
+	}
 }
 
 // addAscending adds xs, unless they break the order.
@@ -289,96 +293,6 @@ func (t *wordTable) place(at []uint32, in [][]int64) bool {
 		}
 	}
 	return all < outside
-}
-
-// hashWords returns the hashes of n tuples.
-func hashWords(l *lookup, in [][]int64, n int) []uint64 {
-	l.hashes = sized(l.hashes, n)
-	hashes := l.hashes
-	last := len(in) - 1
-	if last == 0 {
-		for i, x := range in[0][:len(hashes)] {
-			hashes[i] = mix(uint64(x))
-		}
-		return hashes
-	}
-	for i, x := range in[0][:len(hashes)] {
-		hashes[i] = stir(seed, uint64(x))
-	}
-	for _, xs := range in[1:last] {
-		for i, x := range xs[:len(hashes)] {
-			hashes[i] = stir(hashes[i], uint64(x))
-		}
-	}
-	for i, x := range in[last][:len(hashes)] {
-		hashes[i] = finishHash(stir(hashes[i], uint64(x)))
-	}
-	return hashes
-}
-
-// lookUpHashed sets l.ids through the index.
-func (t *wordTable) lookUpHashed(l *lookup, in [][]int64, add bool) {
-	l.part = sized(l.part, len(in))
-	for from := 0; from < len(l.ids); from += lookupRows {
-		ids := l.ids[from:min(from+lookupRows, len(l.ids))]
-		for w, xs := range in {
-			l.part[w] = xs[from:]
-		}
-		t.index.guess(l, ids, hashWords(l, l.part, len(ids)))
-		t.check(l, ids)
-		t.settle(l, ids, add)
-		for i := range ids {
-			ids[i]--
-		}
-	}
-}
-
-// check compares the guesses with l.part.
-func (t *wordTable) check(l *lookup, guesses []uint32) {
-	l.errors = sized(l.errors, len(guesses))
-	errors, width := l.errors[:len(guesses)], len(l.part)
-	clear(errors)
-	l.touched = uint64(function.TouchRows(t.tuples, width, guesses))
-	for w, xs := range l.part {
-		xs, words := xs[:len(guesses)], t.tuples[w:]
-		for i, guess := range guesses {
-			errors[i] |= uint64(words[int(guess)*width] ^ xs[i])
-		}
-	}
-}
-
-// settle puts right the guesses that are wrong.
-func (t *wordTable) settle(l *lookup, guesses []uint32, add bool) {
-	rows := l.unsettled(guesses, add)
-	in, count := l.part, t.count
-	if add {
-		t.setCount(count + len(rows))
-	}
-	tuples := t.tuples
-	for _, row := range rows {
-		number, free := t.index.search(l.hashes[row], func(number uint32) bool {
-			tuple := tuples[int(number)*len(in):][:len(in)]
-			for w, xs := range in {
-				if tuple[w] != xs[row] {
-					return false
-				}
-			}
-			return true
-		})
-		if number == 0 && add {
-			count++
-			number = uint32(count)
-			free.put(l.hashes[row], number)
-			tuple := tuples[count*len(in):][:len(in)]
-			for w, xs := range in {
-				tuple[w] = xs[row]
-			}
-		}
-		guesses[row] = number
-	}
-	if add {
-		t.setCount(count)
-	}
 }
 
 // rebuild makes room for n more tuples.

@@ -107,11 +107,16 @@ func (d *dictionary) build(b *vector.Batch, n int) error {
 		texts := d.dicts[i].Values
 		stride /= len(texts) + 1
 		values := &vector.Vector{Type: b.Columns[column].Type, Len: n, Strings: make([]string, n)}
-		for row := range n {
-			if code := row / stride % (len(texts) + 1); code < len(texts) {
-				values.Strings[row] = texts[code]
-			} else {
-				SetNull(values, int32(row))
+		for row, code := 0, 0; row < n; code++ {
+			if code > len(texts) {
+				code = 0
+			}
+			for end := row + stride; row < end; row++ {
+				if code < len(texts) {
+					values.Strings[row] = texts[code]
+				} else {
+					SetNull(values, int32(row))
+				}
 			}
 		}
 		batch.Columns[column] = values
@@ -183,30 +188,39 @@ func (d *dictionary) filterLazily(b *vector.Batch, dict *vector.Dict, rows, out 
 		d.verdicts = Extended(d.verdicts[:0], len(dict.Values)+1)
 	}
 	codes, verdicts := d.entries(b), d.verdicts
-	unjudged := d.unjudged[:0]
-	for _, i := range rows {
-		if verdicts[codes[i]] == notJudged {
-			verdicts[codes[i]] = rejected
-			unjudged = append(unjudged, i)
-		}
+	left, allJudged := keepUnrejected(verdicts, codes, rows, out)
+	if allJudged {
+		return left, nil
 	}
-	d.unjudged = unjudged
-	if len(unjudged) > 0 {
-		passed, err := filter(d.direct, b, unjudged, unjudged)
-		if err != nil {
-			d.judged = nil // the rows may come again in pieces
-			return nil, err
-		}
-		for _, i := range passed {
-			verdicts[codes[i]] = accepted
-		}
+	d.unjudged = Sized(d.unjudged, len(left))
+	unjudged, n := d.unjudged, 0
+	for _, i := range left {
+		known := verdicts[codes[i]]
+		unjudged[n] = i
+		n += Bit(known == notJudged)
+		verdicts[codes[i]] = max(known, rejected)
 	}
-	n := 0
+	passed, err := filter(d.direct, b, unjudged[:n], unjudged)
+	if err != nil {
+		d.judged = nil // the rows may come again in pieces
+		return nil, err
+	}
+	for _, i := range passed {
+		verdicts[codes[i]] = accepted
+	}
+	left, _ = keepUnrejected(verdicts, codes, left, out)
+	return left, nil
+}
+
+func keepUnrejected(verdicts []verdict, codes []uint32, rows, out []int32) (_ []int32, allJudged bool) {
+	n, unknown := 0, 0
 	for _, i := range rows {
+		known := verdicts[codes[i]]
 		out[n] = i
-		n += Bit(verdicts[codes[i]] == accepted)
+		n += Bit(known != rejected)
+		unknown |= Bit(known == notJudged)
 	}
-	return out[:n], nil
+	return out[:n], unknown == 0
 }
 
 func (d *dictionary) Eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/icelite/icelite/internal/data/types"
@@ -32,8 +33,10 @@ func results(t types.Type, from, to int, of func(group int) (types.Value, error)
 
 // folded is an aggregate whose state has a fixed size, and is empty when zero. It passes over rows that have a NULL.
 type folded[State comparable] struct {
-	typ    types.Type
-	add    func(s *State, in []*vector.Vector, row int) error
+	typ types.Type
+	add func(s *State, in []*vector.Vector, row int) error
+	// addAll, if set, is add for rows that have groups and no NULL.
+	addAll func(states []State, groups []uint32, in []*vector.Vector)
 	merge  func(s *State, other State)
 	result func(s State) (types.Value, error)
 	groups []State
@@ -41,6 +44,10 @@ type folded[State comparable] struct {
 
 func (f *folded[State]) Update(in function.Rows) error {
 	f.groups = function.Extended(f.groups, max(in.GroupCount, 1))
+	if f.addAll != nil && in.Groups != nil && !slices.ContainsFunc(in.Inputs, func(v *vector.Vector) bool { return len(v.Nulls) > 0 }) {
+		f.addAll(f.groups, in.Groups[:in.Len], in.Inputs)
+		return nil
+	}
 	for row := range in.Len {
 		if in.HasNull(row) {
 			continue

@@ -36,12 +36,20 @@ func root(v types.Value) types.Value {
 // spread serves the variances and deviations.
 type spread struct{ count, mean, squares float64 }
 
-func (s *spread) add(o spread) {
+func (s *spread) add(o spread) { s.addShare(o, o.count/(s.count+o.count)) }
+
+// addShare is add, given o's share of the joint count.
+func (s *spread) addShare(o spread, share float64) {
 	step := o.mean - s.mean
-	share := o.count / (s.count + o.count)
 	s.squares += o.squares + step*s.count*share*step
 	s.mean += step * share
 	s.count += o.count
+}
+
+func addSpreads(states []spread, groups []uint32, in []*vector.Vector) {
+	for i, x := range in[0].Floats[:len(groups)] {
+		states[groups[i]].add(spread{count: 1, mean: x})
+	}
 }
 
 func ofSpread(result func(spread) types.Value) func(*expr.Expr) function.Accumulator {
@@ -52,6 +60,7 @@ func ofSpread(result func(spread) types.Value) func(*expr.Expr) function.Accumul
 				s.add(spread{count: 1, mean: in[0].Floats[row]})
 				return nil
 			},
+			addAll: addSpreads,
 			merge:  (*spread).add,
 			result: func(s spread) (types.Value, error) { return result(s), nil },
 		}
@@ -110,10 +119,17 @@ type pairs struct {
 }
 
 func (p *pairs) add(o pairs) {
-	weight := p.x.count * o.x.count / (p.x.count + o.x.count)
-	p.products += o.products + (o.x.mean-p.x.mean)*weight*(o.y.mean-p.y.mean)
-	p.x.add(o.x)
-	p.y.add(o.y)
+	share := o.x.count / (p.x.count + o.x.count)
+	p.products += o.products + (o.x.mean-p.x.mean)*(p.x.count*share)*(o.y.mean-p.y.mean)
+	p.x.addShare(o.x, share)
+	p.y.addShare(o.y, share)
+}
+
+func addPairs(states []pairs, groups []uint32, in []*vector.Vector) {
+	ys, xs := in[0].Floats[:len(groups)], in[1].Floats[:len(groups)]
+	for i, group := range groups {
+		states[group].add(pairs{y: spread{count: 1, mean: ys[i]}, x: spread{count: 1, mean: xs[i]}})
+	}
 }
 
 // ofPairs makes an aggregate that is NULL for no rows.
@@ -125,7 +141,8 @@ func ofPairs(result func(pairs) types.Value) func(*expr.Expr) function.Accumulat
 				p.add(pairs{y: spread{count: 1, mean: in[0].Floats[row]}, x: spread{count: 1, mean: in[1].Floats[row]}})
 				return nil
 			},
-			merge: (*pairs).add,
+			addAll: addPairs,
+			merge:  (*pairs).add,
 			result: func(p pairs) (types.Value, error) {
 				if p.x.count == 0 {
 					return types.Value{}, nil
