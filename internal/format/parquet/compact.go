@@ -95,6 +95,7 @@ func extremes(s []int64) (lowest, highest int64) {
 
 // compacted returns the decoder's page in the form that is cached, and its size. It spoils the decoder's own.
 func (d *decoder) compacted(dict *dictionary) (*page, int64) {
+	d.spreadCodes()
 	p := &page{
 		entries: d.entries, weight: d.weight, blank: d.blank, compact: true,
 		defs: clone(d.defs), reps: clone(d.reps), starts: clone(d.starts),

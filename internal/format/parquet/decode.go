@@ -34,6 +34,7 @@ type decoder struct {
 		values
 		// spread has the values with gaps for NULLs.
 		spread     values
+		gaps       gaps
 		nulls      []bool
 		defs, reps []uint8
 		starts     []int32
@@ -117,7 +118,10 @@ func (d *decoder) decodeData(h *pageHeader, stored []byte, chunk *Chunk, dict fu
 	if err == nil && d.nulls != nil {
 		d.ints = spreadInto(&d.buffers.spread.ints, d.ints, d.nulls)
 		d.wides = spreadInto(&d.buffers.spread.wides, d.wides, d.nulls)
-		d.codes = spreadInto(&d.buffers.spread.codes, d.codes, d.nulls)
+		if d.coded {
+			d.gaps = &d.buffers.gaps
+			d.gaps.before = d.gaps.before[:0]
+		}
 		if d.class == types.Strings && !d.coded {
 			for i, null := range view[uint8](d.nulls) {
 				d.ints[i] &= int64(null) - 1 // a NULL is empty, so that its neighbour is not copied twice
@@ -144,15 +148,6 @@ func (d *decoder) decodeAllLevels(h *pageHeader, body []byte) (rest []byte, valu
 		d.weight = 8 * int64(d.entries)
 	}
 	return rest, values, nil
-}
-
-func spreadInto[T any](buffer *[]T, values []T, nulls []bool) []T {
-	if len(values) == 0 {
-		return nil
-	}
-	out := take(buffer, len(nulls))
-	spread(out, values, nulls)
-	return out
 }
 
 // take resizes a buffer and returns it.

@@ -80,7 +80,17 @@ func decodeRuns(dst []uint32, src []byte, width uint) error {
 		clear(dst)
 		return nil
 	}
+	valueBytes := int(width+7) / 8
+	valueMask := uint32(1<<(8*valueBytes) - 1)
 	for len(dst) > 0 {
+		// A short run of one value is written at a fixed length, and what follows overwrites the excess.
+		const short = 16
+		if len(src) > 4 && len(dst) >= short && src[0]&1 == 0 && src[0] <= 2*short {
+			pair := uint64(binary.LittleEndian.Uint32(src[1:])&valueMask) * (1<<32 + 1)
+			*(*[short / 2]uint64)(unsafe.Pointer(&dst[0])) = [...]uint64{pair, pair, pair, pair, pair, pair, pair, pair}
+			dst, src = dst[src[0]>>1:], src[1+valueBytes:]
+			continue
+		}
 		count, value, packed, rest, ok := nextRun(src, width, len(dst))
 		if !ok {
 			return errShort
@@ -264,27 +274,5 @@ func joinStreams(dst, src []byte, size int) {
 				dst[i*size+k] = b
 			}
 		}
-	}
-}
-
-// spread copies values to the places of dst that are not NULL. The others get copies of their neighbours,
-// which spares a branch and widens no range. There must be a value.
-func spread[T any](dst, values []T, nulls []bool) {
-	isNull := view[uint8](nulls)[:len(dst)]
-	next := 0
-	for ; len(isNull) >= 8 && len(dst) >= 8 && len(values)-next >= 8; dst, isNull = dst[8:], isNull[8:] {
-		to, from := (*[8]T)(dst), (*[8]T)(values[next:])
-		// Each byte of the product counts the values before its place.
-		const eachByte = 0x0101010101010101
-		present := binary.LittleEndian.Uint64(isNull) ^ eachByte
-		upTo := present * eachByte
-		before := upTo << 8
-		to[0], to[1], to[2], to[3] = from[0], from[before>>8&7], from[before>>16&7], from[before>>24&7]
-		to[4], to[5], to[6], to[7] = from[before>>32&7], from[before>>40&7], from[before>>48&7], from[before>>56&7]
-		next += int(upTo >> 56)
-	}
-	for i, null := range isNull {
-		dst[i] = values[min(next, len(values)-1)]
-		next += 1 - int(null)
 	}
 }

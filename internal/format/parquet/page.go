@@ -47,6 +47,8 @@ type page struct {
 	values
 	nulls []bool
 	text  string // holds the strings, in order
+	// gaps is set while codes has none for the NULLs.
+	gaps *gaps
 
 	// large, if set, has the strings that codes number.
 	large *largeStrings
@@ -144,6 +146,7 @@ func (p *page) appendNulls(v *vector.Vector, at picks) {
 
 func (p *page) readCodes(at picks, scratch *[]uint32) []uint32 {
 	if !p.compact && at.rows == nil {
+		p.spreadCodes()
 		return p.codes[at.from:at.to]
 	}
 	codes := take(scratch, at.len())
@@ -152,9 +155,13 @@ func (p *page) readCodes(at picks, scratch *[]uint32) []uint32 {
 }
 
 func (p *page) copyCodes(dst []uint32, at picks) {
-	if p.compact {
+	switch {
+	case p.compact:
 		readPacked(view[int32](dst), &p.packed, at)
-	} else {
+	case p.gaps != nil && at.rows != nil:
+		p.pickCodes(dst, at)
+	default:
+		p.spreadCodes()
 		copyPicks(dst, p.codes, at)
 	}
 }
