@@ -37,7 +37,7 @@ type Cache struct {
 	closed            bool
 	loading           map[any]*flight
 	metadata, columns pool
-	ghosts            []ghost
+	ghosts            ghosts
 	// first is the first statement that read a column, and reused is set once another has.
 	first  *memory.Account
 	reused bool

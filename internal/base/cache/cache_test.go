@@ -123,7 +123,7 @@ func TestOnlyLocalFirstStatementHoldsBack(t *testing.T) {
 	second := cache.Reader{Statement: pool.Open(memory.Disk{})}
 	c := cache.New(200 * mib)
 	scanAs(t, first, c, 0, 50)
-	if c.Bytes() > 4*mib {
+	if c.Bytes() > mib {
 		t.Errorf("a first scan left %d bytes", c.Bytes())
 	}
 	scanAs(t, first, c, 0, 50)

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"hash/maphash"
 	"sync/atomic"
 
@@ -9,12 +10,12 @@ import (
 
 const (
 	sampleSize = 16      // entries compared to choose a victim
-	ghostCount = 1 << 16 // refused keys that are remembered
+	ghostCount = 1 << 16 // refused keys that are remembered, at least
 	// unprovenBytes is how far a cache fills with columns that were wanted only once, however large its pool is.
 	unprovenBytes = 512 << 20
 	// firstBytes stands in for it while only one statement has read columns, and those from local files.
 	// Many programs run no second statement, and keeping a column costs about as much as decoding it.
-	firstBytes = 4 << 20
+	firstBytes = 1 << 20
 )
 
 type entry struct {
@@ -34,10 +35,17 @@ func (e *entry) touch(now int64) {
 	}
 }
 
-// ghost records when a column that the cache refused was last wanted.
-type ghost struct {
-	hash uint64
-	seen int64
+// ghosts records, by the hashes of their keys, when columns that the cache refused were last wanted.
+type ghosts struct{ recent, older map[uint64]int64 }
+
+// note returns the time before now, or 0.
+func (g *ghosts) note(hash uint64, now int64) int64 {
+	before := cmp.Or(g.recent[hash], g.older[hash])
+	if g.recent == nil || len(g.recent) == ghostCount {
+		g.recent, g.older = map[uint64]int64{}, g.recent
+	}
+	g.recent[hash] = now
+	return before
 }
 
 // pool is a set of entries that compete for room.
@@ -108,18 +116,12 @@ func Admits[K comparable](c *Cache, key K, bytes int64, by Reader) bool {
 	if bytes+entryBytes > room {
 		return false
 	}
-	if c.ghosts == nil {
-		c.ghosts = make([]ghost, ghostCount)
-	}
-	hash := maphash.Comparable(c.seed, key)
-	g := &c.ghosts[hash%ghostCount]
-	before := *g
-	*g = ghost{hash: hash, seen: c.clock.Add(1)}
+	before := c.ghosts.note(maphash.Comparable(c.seed, key), c.clock.Add(1))
 	if after <= room {
-		return before.hash == hash
+		return before > 0
 	}
 	c.columns.hand++
-	return before.hash == hash && c.columns.entries[c.columns.victim()].used.Load() < before.seen
+	return before > 0 && c.columns.entries[c.columns.victim()].used.Load() < before
 }
 
 func (c *Cache) insert(e *entry, column bool) {

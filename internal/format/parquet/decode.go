@@ -22,6 +22,7 @@ const plainDictionary format.Encoding = 2
 type decoder struct {
 	page // the result, valid until the next decode
 	*column
+	pool *sync.Pool
 
 	// mostBytes is the size of a page above which it is large.
 	mostBytes int64
@@ -42,10 +43,16 @@ type decoder struct {
 	}
 }
 
-var decoders = sync.Pool{New: func() any { return new(decoder) }}
+// Dictionaries are often far larger than data pages, so decoders that took turns at both would all grow large buffers.
+var pageDecoders, dictionaryDecoders sync.Pool
 
-func newDecoder(c *column) *decoder {
-	d := decoders.Get().(*decoder)
+func newDecoder(c *column) *decoder { return decoderFrom(&pageDecoders, c) }
+
+func decoderFrom(pool *sync.Pool, c *column) *decoder {
+	d, ok := pool.Get().(*decoder)
+	if !ok {
+		d = &decoder{pool: pool}
+	}
 	d.column = c
 	d.mostBytes = math.MaxInt64
 	return d
@@ -54,7 +61,7 @@ func newDecoder(c *column) *decoder {
 func (d *decoder) release() {
 	d.large.close()
 	d.page, d.column = page{}, nil
-	decoders.Put(d)
+	d.pool.Put(d)
 }
 
 func (d *decoder) open(h *pageHeader, stored []byte, chunk *Chunk) ([]byte, error) {
@@ -74,6 +81,11 @@ func (d *decoder) decodeDictionary(h *pageHeader, stored []byte, chunk *Chunk) (
 	if !h.isDictionary() {
 		return nil, errHeader
 	}
+	if d.class == types.Ints || d.class == types.Floats {
+		// The dictionary keeps the buffer that its numbers are decoded into.
+		defer func(kept []int64) { d.buffers.ints = kept }(d.buffers.ints)
+		d.buffers.ints = nil
+	}
 	body, err := d.open(h, stored, chunk)
 	if err == nil {
 		err = d.decodePlain(body, d.entries)
@@ -91,7 +103,10 @@ func (d *decoder) decodeDictionary(h *pageHeader, stored []byte, chunk *Chunk) (
 	case d.class == types.Wides:
 		dict.wides, dict.bytes = clone(d.wides), int64(16*d.entries)
 	default:
-		dict.ints, dict.bytes = clone(d.ints), int64(8*d.entries)
+		dict.ints, dict.bytes = d.ints, int64(8*d.entries)
+		if d.buffers.ints == nil {
+			dict.ints = clone(d.ints) // they lie in the page's body
+		}
 		dict.base, dict.width = frame(extremes(d.ints))
 	}
 	return dict, nil

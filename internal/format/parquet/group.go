@@ -194,7 +194,7 @@ func (s *stream) loadDictionary(ctx context.Context, f *fetcher, at Range) (_ *d
 		err = f.use(ctx, at, func(stored []byte) error {
 			h, err := parseHeader(stored)
 			if err == nil {
-				d := newDecoder(s.column)
+				d := decoderFrom(&dictionaryDecoders, s.column)
 				defer d.release()
 				d.mostBytes = s.mostBytes()
 				dict, err = d.decodeDictionary(&h, stored, s.chunk)

@@ -392,10 +392,21 @@ func (g *grouping) result(groups int) (*vector.Batch, error) {
 
 // addDistinct gives a DISTINCT aggregate its values.
 func (g *grouping) addDistinct(c *call) error {
-	all, err := c.seen.table.rows(math.MaxInt)
-	if err != nil {
-		return err
+	t := c.seen.table
+	// Joined to the others, those that came last would be copied.
+	last := t.more
+	t.more = nil
+	first, err := t.rows(math.MaxInt)
+	if err == nil {
+		err = g.addValues(c, first)
 	}
+	if err == nil && last != nil {
+		err = g.addValues(c, last)
+	}
+	return err
+}
+
+func (g *grouping) addValues(c *call, all *vector.Batch) error {
 	var groups []uint32
 	return g.eachBatch(all, func(b *vector.Batch) error {
 		inputs := b.Columns

@@ -72,7 +72,10 @@ func (r *run) join(n *optimize.Join, above hints) (pipeline, error) {
 func (r *run) index(n *optimize.Join, rows *vector.Batch) (_ *hashJoin, err error) {
 	side := &buildSide{ctx: r.ctx, join: n, rows: rows, count: rows.Len, isNumbered: make([]bool, len(rows.Columns))}
 	j := &hashJoin{Join: n}
-	j.index, err = r.newJoinIndex(side, n.Match, givesPairs(j.Kind) || n.Flipped)
+	j.index, err = r.indexByUniqueKey(side)
+	if err == nil && j.index == nil {
+		j.index, err = r.newJoinIndex(side, n.Match, givesPairs(j.Kind) || n.Flipped)
+	}
 	if err == nil && n.Unknown != nil {
 		j.unknown, err = r.newUnknownIndexes(side)
 	}
