@@ -24,10 +24,8 @@ type Pool[T any] struct {
 
 // The pools of the usual elements.
 var (
-	Int32s   Pool[int32]
 	Uint32s  Pool[uint32]
 	Int64s   Pool[int64]
-	Uint64s  Pool[uint64]
 	Float64s Pool[float64]
 )
 

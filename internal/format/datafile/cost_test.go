@@ -198,3 +198,32 @@ func BenchmarkWideFile(b *testing.B) {
 		})
 	}
 }
+
+func TestDividedSplitsGiveEachRowOnce(t *testing.T) {
+	const from = 130_001
+	r := readOf(saleSchema[:1], where(saleSchema[0], expr.Ge, strconv.Itoa(from)))
+	r.Deleted = roaring64.BitmapOf(from, 700_000)
+	r.Deleted.AddRange(200_000, 400_000)
+	splits, next, parts := must(datafile.Splits(t.Context(), fileOf(sales()), r)), int64(from), 0
+	deleted := r.Env.Stats.DeletedRows.Load()
+	for _, split := range splits {
+		for _, part := range split.(rowsource.Divisible).Divide(40_000) {
+			parts++
+			must(0, part.Read(t.Context(), func(b *vector.Batch) error {
+				for _, key := range b.Columns[0].Ints {
+					for r.Deleted.Contains(uint64(next)) {
+						next++
+					}
+					if key != next {
+						t.Fatalf("got row %d, want %d", key, next)
+					}
+					next++
+				}
+				return nil
+			}))
+		}
+	}
+	if next != saleRows || parts < 25 || r.Env.Stats.DeletedRows.Load() != deleted {
+		t.Errorf("%d parts ended at row %d, and counted %d deleted rows again", parts, next, r.Env.Stats.DeletedRows.Load()-deleted)
+	}
+}
