@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from engines import ClickHouse, DuckDB, Engine, FirstRun, Icelite, Polars, PolarsToArrow, Rows
+from engines import ClickHouse, DuckDB, Engine, FirstRun, Icelite, Polars, PolarsToArrow, Rows, Timing
 
 KINDS = ["tpcds", "clicks", "frames", "everyday", "tpch", "others"]
 DATA = Path(os.environ["ICELITE_ANALYTICS_DATA"])
@@ -76,7 +76,7 @@ def agree(a: Rows, b: Rows) -> bool:
 
 
 class Contest:
-    """One kind of work. The engines run one after another, so that only one has its tables in memory."""
+    """One kind of work. The engines take turns at each query, so that a machine whose speed drifts treats them alike."""
 
     def __init__(self, kind: str, options: argparse.Namespace, scratch: str) -> None:
         self.kind = kind
@@ -87,7 +87,6 @@ class Contest:
             if re.search(options.only, name)
         }
         self.times: Times = {}
-        self.answers: dict[str, Rows] = {}
 
     def open(self, name: str) -> Engine:
         folder, profile = folder_of(self.kind), self.options.profile
@@ -104,41 +103,49 @@ class Contest:
         }
         return makers[name]()
 
-    def run(self) -> None:
-        saved = DATA / f"peers-{self.kind}-{'cpu' if self.options.cpu else 'wall'}.json"
-        reused = self.options.reuse and saved.exists()
-        if reused:
-            self.times, self.answers = json.loads(saved.read_text())
-        for name in ["files", *self.options.engines]:
-            if name in OURS or name not in self.times:
-                self.measure(name)
-        if not self.options.only:
-            peers = {name: times for name, times in self.times.items() if name in PEERS}
-            saved.write_text(json.dumps([peers, self.answers], default=str))
-
-    def measure(self, name: str) -> None:
+    def takes_part(self, name: str) -> bool:
         # Polars has no limit on time, and its SQL would take minutes over some of these joins.
-        if name == "polars" and self.kind not in ["clicks", "frames"] or name == "chdb" and self.kind == "others":
-            return
-        engine = self.open(name)
-        self.times[name] = {}
+        if name == "polars":
+            return self.kind in ["clicks", "frames"]
+        return name != "chdb" or self.kind != "others"
+
+    def run(self) -> None:
+        # DuckDB on the files comes first, since the others are checked against it.
+        names = dict.fromkeys(["files", *self.options.engines])
+        engines = {name: self.open(name) for name in names if self.takes_part(name)}
+        if "warm" in engines and self.queries:
+            # A handle's first statement leaves the cache empty.
+            engines["warm"].run(next(iter(self.queries.values())))
         for query, sql in self.queries.items():
+            self.measure(self.check(engines, query, sql), query, sql)
+        for engine in engines.values():
+            engine.close()
+
+    def check(self, engines: dict[str, Engine], query: str, sql: str) -> dict[str, Engine]:
+        """Runs a query once on each engine, and returns those that got it right."""
+        right: dict[str, Engine] = {}
+        answer: Rows = []
+        for name, engine in engines.items():
             try:
-                self.times[name][query] = self.time(engine, name, query, sql)
+                rows = engine.run(sql).rows
+                if name == "files":
+                    answer = rows
+                if not sql.startswith("COPY") and not agree(answer, rows):
+                    raise ValueError(f"the answer is not DuckDB's: {rows[:3]} against {answer[:3]}")
+                right[name] = engine
             except Exception as error:
                 if name not in ["chdb", "polars"]:
                     raise RuntimeError(f"{name} on {self.kind}, {query}") from error
                 print(f"{name} on {self.kind}, {query}: {str(error)[:100]!r}", file=sys.stderr)
-        engine.close()
+        return right
 
-    def time(self, engine: Engine, name: str, query: str, sql: str) -> float:
-        first = engine.run(sql)
-        if not sql.startswith("COPY") and not agree(self.answers.setdefault(query, first.rows), first.rows):
-            raise ValueError(f"the answer is not DuckDB's: {first.rows[:3]} against {self.answers[query][:3]}")
-        timings = [first] if name == "first" else []
-        while len(timings) < self.options.runs and sum(t.wall for t in timings) < self.options.seconds:
-            timings.append(engine.run(sql))
-        return statistics.median(t.cpu if self.options.cpu else t.wall for t in timings)
+    def measure(self, engines: dict[str, Engine], query: str, sql: str) -> None:
+        rounds: list[list[Timing]] = []
+        while len(rounds) < self.options.runs and sum(t.wall for turns in rounds for t in turns) < self.options.seconds:
+            rounds.append([engine.run(sql) for engine in engines.values()])
+        for name, timings in zip(engines, zip(*rounds, strict=True), strict=True):
+            median = statistics.median(t.cpu if self.options.cpu else t.wall for t in timings)
+            self.times.setdefault(name, {})[query] = median
 
     def ratios(self, ours: str, peer: str) -> dict[str, float]:
         theirs = self.times.get(peer, {})
@@ -190,11 +197,10 @@ def main() -> None:
     parser.add_argument("kinds", nargs="*", help=f"of {', '.join(KINDS)} and arrow; all by default")
     parser.add_argument("--engines", type=lambda s: s.split(","), default=[*PEERS, *OURS], help=",".join(TITLES))
     parser.add_argument("--only", default="", help="a pattern for the names of the queries")
-    parser.add_argument("--runs", type=int, default=3, help="the most timed runs of a query")
-    parser.add_argument("--seconds", type=float, default=0.6, help="the time after which a query gets no further run")
+    parser.add_argument("--runs", type=int, default=3, help="the most timed rounds of a query")
+    parser.add_argument("--seconds", type=float, default=4, help="the time after which a query gets no further round")
     parser.add_argument("--cache", default="4GiB", help="the warm handle's cache, which like DuckDB holds all tables")
     parser.add_argument("--cpu", action="store_true", help="compare CPU time, as on a busy machine")
-    parser.add_argument("--reuse", action="store_true", help="take the peers' times from their last whole run")
     parser.add_argument("--profile", default="", help="a file for the CPU profile of the last icelite process")
     options = parser.parse_args()
     summaries = []

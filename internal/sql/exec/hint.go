@@ -8,6 +8,7 @@ import (
 	"github.com/icelite/icelite/internal/data/expr"
 	"github.com/icelite/icelite/internal/data/types"
 	"github.com/icelite/icelite/internal/data/vector"
+	"github.com/icelite/icelite/internal/sql/function"
 	"github.com/icelite/icelite/internal/sql/optimize"
 	"github.com/icelite/icelite/internal/sql/plan"
 )
@@ -134,11 +135,11 @@ func rangeTest(least, greatest int64) *expr.Expr {
 	return &expr.Expr{Op: expr.Probe, Name: "join keys", Type: boolean, Test: &test, MayPass: mayPass}
 }
 
-// numberSet has a bit for each number of a range, or if that is too wide for each hash.
+// numberSet has the numbers of a range, or if that is too wide a bit for each hash.
 type numberSet struct {
 	low, high int64
-	hashed    bool
-	bits      []uint64
+	exact     *function.IntSet
+	hashes    []uint64
 	sorted    []int64 // the members, if they are few
 }
 
@@ -157,20 +158,19 @@ func numberTest(numbers []int64) (*expr.Expr, int) {
 		// So many of the range's numbers are there that a bit for each would cost more than it saves.
 		return rangeTest(s.low, s.high), len(numbers)
 	}
-	s.hashed = width >= max(1<<18, min(1<<24, 2048*uint64(len(numbers))), 64*uint64(len(numbers)))
-	if s.hashed {
-		s.bits = make([]uint64, 1<<max(10, bits.Len(uint(len(numbers)/4))))
-	} else {
-		s.bits = make([]uint64, (width+1)/64+1) // the bit after the range stays clear
-	}
 	count := 0
-	for _, x := range numbers {
-		at := uint64(x - s.low)
-		if s.hashed {
-			at = mix(uint64(x)) & uint64(64*len(s.bits)-1)
+	if width < max(1<<18, min(1<<24, 2048*uint64(len(numbers))), 64*uint64(len(numbers))) {
+		s.exact = function.NewIntSet(s.low, s.high)
+		for _, x := range numbers {
+			count += bit(s.exact.Add(x))
 		}
-		count += int(^s.bits[at/64] >> (at % 64) & 1)
-		s.bits[at/64] |= 1 << (at % 64)
+	} else {
+		s.hashes = make([]uint64, 1<<max(10, bits.Len(uint(len(numbers)/4))))
+		for _, x := range numbers {
+			at := mix(uint64(x)) & uint64(64*len(s.hashes)-1)
+			count += int(^s.hashes[at/64] >> (at % 64) & 1)
+			s.hashes[at/64] |= 1 << (at % 64)
+		}
 	}
 	test := s.keep
 	return &expr.Expr{Op: expr.Probe, Name: "join keys", Type: boolean, Test: &test, MayPass: s.mayPass}, count
@@ -190,20 +190,13 @@ func (s *numberSet) keep(args []*vector.Vector, out []int32) []int32 {
 func (s *numberSet) appendMembers(out []int32, xs []int64) []int32 {
 	n := len(out)
 	out = slices.Grow(out, len(xs))[:n+len(xs)]
-	set := s.bits
-	low := s.low
-	beyond := uint64(s.high-s.low) + 1
-	if s.hashed {
-		mask := uint64(64*len(set) - 1)
-		for i, x := range xs {
-			at := mix(uint64(x)) & mask
-			out[n] = int32(i)
-			n += int(set[at/64] >> (at % 64) & 1)
-		}
-		return out[:n]
+	if s.exact != nil {
+		return out[:n+len(s.exact.KeepAll(xs, out[n:]))]
 	}
+	set := s.hashes
+	mask := uint64(64*len(set) - 1)
 	for i, x := range xs {
-		at := min(uint64(x-low), beyond)
+		at := mix(uint64(x)) & mask
 		out[n] = int32(i)
 		n += int(set[at/64] >> (at % 64) & 1)
 	}
@@ -224,8 +217,6 @@ func (s *numberSet) mayPass(low, high types.Value, _, _ bool) bool {
 	case s.sorted != nil:
 		at, _ := slices.BinarySearch(s.sorted, from)
 		return s.sorted[at] <= to
-	case s.hashed:
-		return true
 	}
-	return slices.ContainsFunc(s.bits[uint64(from-s.low)/64:uint64(to-s.low)/64+1], func(w uint64) bool { return w != 0 })
+	return s.exact == nil || s.exact.MayHave(from, to)
 }

@@ -53,6 +53,8 @@ type firstRows struct {
 	settled int
 	// added is about how many bytes have come since.
 	added int64
+	// pinned is the text of the batches that rows has strings of, which it keeps in memory.
+	pinned int64
 
 	task   int32
 	seen   uint64
@@ -96,13 +98,22 @@ func (c *firstRows) add(b *vector.Batch) error {
 	for _, row := range c.picked {
 		c.entries = append(c.entries, firstEntry{rank: c.ranks[row], partition: ids[row], task: c.task})
 	}
-	c.added += b.Bytes() * int64(n) / int64(b.Len)
-	if c.rows.Len < 2*c.settled+pieceRows && c.added < c.tab.bytes+vector.BatchBytes {
+	bytes := b.Bytes()
+	c.added += bytes * int64(n) / int64(b.Len)
+	c.pinned += bytes * int64(bit(n > 0))
+	if c.rows.Len < 2*c.settled+pieceRows && c.added < c.tab.bytes+vector.BatchBytes && c.pinned < 2*c.tab.bytes+vector.BatchBytes {
 		return nil
 	}
 	c.compact()
 	c.added = 0
-	return c.tab.set(c.run, 3*(c.rows.Bytes()+16*int64(c.rows.Len))+c.keyer.table.bytes())
+	bytes = c.rows.Bytes()
+	if c.pinned > min(8*bytes, c.run.room()/16) {
+		for _, v := range c.rows.Columns {
+			v.Detach(0)
+		}
+		c.pinned = 0
+	}
+	return c.tab.set(c.run, 3*(bytes+16*int64(c.rows.Len))+c.pinned+c.keyer.table.bytes())
 }
 
 func (c *firstRows) rank(b *vector.Batch) {
@@ -134,9 +145,6 @@ func (c *firstRows) compact() {
 	c.spare.Reset()
 	c.spare.AppendRows(c.rows, c.picked)
 	c.rows, c.spare = c.spare, c.rows
-	for _, v := range c.rows.Columns {
-		v.Detach(0)
-	}
 }
 
 func (c *firstRows) lowerCutoffs() {

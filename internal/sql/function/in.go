@@ -185,18 +185,9 @@ func inBitmap(set []types.Value) Match {
 	if span/64 > uint64(4*len(set)+256) {
 		return nil
 	}
-	words := make([]uint64, (span+1)/64+1)
+	members := NewIntSet(low, set[len(set)-1].Int)
 	for _, v := range set {
-		at := uint64(v.Int - low)
-		words[at/64] |= 1 << (at % 64)
+		members.Add(v.Int)
 	}
-	return func(in []*vector.Vector, rows, out []int32) []int32 {
-		xs, n := in[0].Ints, 0
-		for _, i := range rows {
-			at := min(uint64(xs[i]-low), span+1)
-			out[n] = i
-			n += int(words[at/64] >> (at % 64) & 1)
-		}
-		return out[:n]
-	}
+	return func(in []*vector.Vector, rows, out []int32) []int32 { return members.Keep(in[0].Ints, rows, out) }
 }
