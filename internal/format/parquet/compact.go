@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/bitpack"
 
 	"github.com/icelite/icelite/internal/data/types"
+	"github.com/icelite/icelite/internal/data/vector"
 )
 
 // packed is integers as their distances from base, each in width bits.
@@ -80,19 +81,6 @@ func add[T int32 | int64](s []T, n T) {
 	}
 }
 
-func extremes(s []int64) (lowest, highest int64) {
-	lowest, highest = s[0], s[0]
-	// Reducing four at a time shortens the chain of steps that wait for each other.
-	for ; len(s) >= 4; s = s[4:] {
-		lowest = min(lowest, min(min(s[0], s[1]), min(s[2], s[3])))
-		highest = max(highest, max(max(s[0], s[1]), max(s[2], s[3])))
-	}
-	for _, v := range s {
-		lowest, highest = min(lowest, v), max(highest, v)
-	}
-	return lowest, highest
-}
-
 // compacted returns the decoder's page in the form that is cached, and its size. It spoils the decoder's own.
 func (d *decoder) compacted(dict *dictionary) (*page, int64) {
 	d.spreadCodes()
@@ -117,7 +105,7 @@ func (d *decoder) compacted(dict *dictionary) (*page, int64) {
 	case d.class == types.Wides && !d.narrow():
 		p.wides = clone(d.wides)
 	default:
-		base, width := frame(extremes(d.ints))
+		base, width := frame(vector.Extremes(d.ints))
 		p.packed = pack(d.ints, base, width)
 	}
 	if d.nulls != nil && !d.blank {

@@ -107,7 +107,7 @@ func (d *decoder) decodeDictionary(h *pageHeader, stored []byte, chunk *Chunk) (
 		if d.buffers.ints == nil {
 			dict.ints = clone(d.ints) // they lie in the page's body
 		}
-		dict.base, dict.width = frame(extremes(d.ints))
+		dict.base, dict.width = frame(vector.Extremes(d.ints))
 	}
 	return dict, nil
 }

@@ -141,11 +141,10 @@ func decodeNulls(dst []bool, src []byte) error {
 
 // expandBits sets dst from the bits of src, each byte of it first xored with flip. It may write 7 places past dst.
 func expandBits(dst []bool, src []byte, flip byte) {
-	const ones = 0x0101010101010101
 	out := view[uint64](dst[:(len(dst)+7)&^7])
 	for i := range out {
 		// Byte k of the product keeps bit k alone, and the sum carries that to the byte's top.
-		out[i] = (uint64(src[i]^flip)*ones&0x8040201008040201 + 0x7f*ones) >> 7 & ones
+		out[i] = (uint64(src[i]^flip)*eachByte&0x8040201008040201 + 0x7f*eachByte) >> 7 & eachByte
 	}
 }
 

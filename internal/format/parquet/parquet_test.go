@@ -52,7 +52,7 @@ func TestEveryBitWidth(t *testing.T) {
 			for i := range want {
 				want[i] += offset
 			}
-			base, bits := frame(extremes(want))
+			base, bits := frame(vector.Extremes(want))
 			p, from := pack(slices.Clone(want), base, bits), r.IntN(len(want))
 			if readPacked(got[from:], &p, picks{from: from, to: len(want)}); !slices.Equal(got[from:], want[from:]) {
 				t.Errorf("a range packed from %d bits", width)

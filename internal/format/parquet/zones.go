@@ -115,7 +115,7 @@ func statsOf(v *vector.Vector) (s prune.Stats) {
 	numbers := slices.DeleteFunc(floats, math.IsNaN)
 	switch s.MayHaveNaN = len(numbers) < len(floats); {
 	case len(ints) > 0:
-		lowest, highest := extremes(ints)
+		lowest, highest := vector.Extremes(ints)
 		s.Min, s.Max = types.IntValue(lowest), types.IntValue(highest)
 	case len(numbers) > 0:
 		s.Min, s.Max = types.FloatValue(slices.Min(numbers)), types.FloatValue(slices.Max(numbers))

@@ -146,7 +146,7 @@ type numberSet struct {
 // numberTest returns a test that passes all the numbers and few others, and about how many they are.
 func numberTest(numbers []int64) (*expr.Expr, int) {
 	s := &numberSet{}
-	s.low, s.high = extremes(numbers)
+	s.low, s.high = vector.Extremes(numbers)
 	if len(numbers) <= 1024 {
 		s.sorted = slices.Compact(slices.Sorted(slices.Values(numbers)))
 		if len(s.sorted) <= listedNumbers {

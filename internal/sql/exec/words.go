@@ -334,7 +334,7 @@ func (t *wordTable) fitRanges(in [][]int64, n int) (size uint64, fits bool) {
 	lows, highs := make([]int64, len(in)), make([]int64, len(in))
 	size = 1
 	for i, xs := range in {
-		lows[i], highs[i] = extremes(xs[:n])
+		lows[i], highs[i] = vector.Extremes(xs[:n])
 		size *= min(uint64(highs[i]-lows[i]), limit) + 1
 		if size > limit {
 			return 0, false
@@ -368,12 +368,4 @@ func (t *wordTable) fitRanges(in [][]int64, n int) (size uint64, fits bool) {
 		}
 	}
 	return size, true
-}
-
-func extremes(xs []int64) (low, high int64) {
-	low, high = xs[0], xs[0]
-	for _, x := range xs {
-		low, high = min(low, x), max(high, x)
-	}
-	return low, high
 }

@@ -175,7 +175,7 @@ func inHashed(set []types.Value) Match {
 	}
 }
 
-// inBitmap tests a sorted set of integers with a bit for each, or is nil if they lie too far apart.
+// inBitmap tests a sorted set of integers as an [IntSet], or is nil if they lie too far apart.
 func inBitmap(set []types.Value) Match {
 	if len(set) == 0 {
 		return nil
